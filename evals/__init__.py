@@ -1,0 +1,1 @@
+"""Quality and speed, measured through the public API beside peers."""

@@ -1,0 +1,1 @@
+"""Long-term memory that an agent can trust."""

@@ -1,0 +1,1 @@
+"""Pure decisions, each with its reason. Nothing here touches a store."""
