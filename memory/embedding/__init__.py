@@ -1,0 +1,1 @@
+"""Text to vectors: any sentence-transformers model, run as int8 ONNX."""

@@ -1,0 +1,106 @@
+"""An exported model: its tokenizer, its word-embedding table and the graph that reads the table's rows."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.embedding.runtime import PerProcess, open_session
+from wellkept.embedding.tokens import open_tokenizer
+
+GRAPH_FILE = "graph.onnx"
+TABLE_FILE = "table.npy"
+LAYOUT_FILE = "layout.json"
+
+# No tokenizer averages more characters a token on real text, so the rest of a huge text need not be read.
+CHARACTERS_PER_TOKEN = 8
+_MOST_THREADS = 8
+# Below this much work, starting threads costs more than it saves.
+_TOKENS_WORTH_THREADS = 96
+
+
+class Layout(NamedTuple):
+    """The special tokens around the text, and the most tokens that the model reads."""
+
+    before: list[int]
+    between: list[int]
+    after: list[int]
+    length: int
+    query_prompt: str = ""
+    document_prompt: str = ""
+
+
+class Network:
+    """Runs one text at a time.
+
+    int8 inference scales activations by their range, so in a batch a text's vector would depend on its companions.
+    Alone, a text needs no padding either, and several run side by side on threads.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.layout = Layout(**json.loads((folder / LAYOUT_FILE).read_text("utf-8")))
+        self.tokenizer = open_tokenizer(folder)
+        self._table: NDArray[Any] = np.asarray(np.load(folder / TABLE_FILE, mmap_mode="r"))
+        self._session = PerProcess(lambda: open_session(folder / GRAPH_FILE))
+
+    def lookup(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
+        rows: NDArray[np.float32] = self._table[ids].astype(np.float32, copy=False)
+        return rows
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> list[NDArray[np.float32]]:
+        """A vector for each text, cut to the model's length."""
+        before, _, after, length, query_prompt, document_prompt = self.layout
+        prompt = query_prompt if query else document_prompt
+        room = length - len(before) - len(after)
+        return self._run_all([([*before, *self._head(prompt + text, room), *after], None) for text in texts])
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        """A cross-encoder's logit for the query with each text. The query gets at most half the length."""
+        before, between, after, length, *_ = self.layout
+        first = [*before, *self._head(query, length // 2), *between]
+        room = length - len(first) - len(after)
+        outputs = self._run_all([([*first, *self._head(text, room), *after], len(first)) for text in texts])
+        return [float(output[0]) for output in outputs]
+
+    def _head(self, text: str, room: int) -> list[int]:
+        return self.tokenizer.ids(text.lstrip()[: room * CHARACTERS_PER_TOKEN].rstrip())[:room]
+
+    def _run_all(self, inputs: list[tuple[list[int], int | None]]) -> list[NDArray[np.float32]]:
+        session = self._session.get()
+        names = [given.name for given in session.get_inputs()]
+
+        def run(index: int) -> NDArray[np.float32]:
+            tokens, second = inputs[index]
+            ids = np.array([tokens or [0]], dtype=np.int64)
+            segments = np.zeros_like(ids)
+            if second is not None:
+                segments[0, second:] = 1
+            feed = {"ids": ids, "words": self.lookup(ids), "segments": segments}
+            output: NDArray[np.float32] = session.run(None, {name: feed[name] for name in names})[0][0]
+            return output.copy()
+
+        return _longest_first(run, [len(tokens) for tokens, _ in inputs])
+
+
+def _longest_first(run: Callable[[int], NDArray[np.float32]], lengths: list[int]) -> list[NDArray[np.float32]]:
+    """`run` for every index. Starting with the longest lets the threads finish together."""
+    threads = min(len(lengths), _cores(), _MOST_THREADS)
+    if threads < 2 or sum(lengths) < _TOKENS_WORTH_THREADS:
+        return [run(index) for index in range(len(lengths))]
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    with ThreadPoolExecutor(threads, thread_name_prefix="wellkept-model") as pool:
+        try:
+            outputs = pool.map(run, order)
+        except RuntimeError:  # An exit handler may embed, and by then Python takes no more work for threads.
+            outputs = map(run, order)
+        done = dict(zip(order, outputs, strict=True))
+    return [done[index] for index in range(len(lengths))]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
