@@ -1,0 +1,1 @@
+"""The originals, and all the SQL that touches them."""
