@@ -1,0 +1,1 @@
+"""Ranking: what a question is matched against, and how the matches are ordered."""
