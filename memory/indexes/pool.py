@@ -53,7 +53,9 @@ class Pool:
         """For each term that occurs, the rows that hold it and how often each does."""
         found = {}
         for term in dict.fromkeys(terms):
-            uses = [start + shelf.rows_of(self._tx.keywords.postings(shelf.space, term)) for start, shelf in self._each()]
+            uses = [
+                start + shelf.rows_of(self._tx.keywords.postings(shelf.space, term)) for start, shelf in self._each()
+            ]
             if any(len(rows) for rows in uses):
                 found[term] = np.unique(np.concatenate(uses), return_counts=True)
         return found

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import secrets
 import unicodedata
 from typing import Any
 
@@ -15,7 +16,7 @@ def plain(text: str) -> str:
 
 
 class Digests:
-    """Hashes under one key: the store's, or a user's own, which travels with that user's export."""
+    """Hashes under one key: the store's, or that of a session or a user, which travels with their export."""
 
     def __init__(self, key: str) -> None:
         self.key = key
@@ -35,3 +36,7 @@ class Digests:
         """The opaque name under which the records of one scope and owner are indexed."""
         owner = {"user": [user], "project": [project], "session": [user, session]}[scope]
         return "r" + self.of(scope, *owner)[:16]
+
+
+def new_key() -> str:
+    return secrets.token_hex(32)

@@ -1,0 +1,156 @@
+"""The table of records, with the look-up table of their sources."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from wellkept.results import Record, Source, Status
+from wellkept.store.backend import Connection, conditions, rows_among
+from wellkept.store.digests import Digests
+
+OPEN = ("verified", "unconfirmed")
+
+
+class StoredRecord(BaseModel):
+    """A record, and what the policies need to know of it besides."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    # Local to one store.
+    doc: int
+    record: Record
+    attribute: str | None = None
+    # The `name` on the message, where several people share a transcript.
+    speaker: str | None = None
+    # The users who stated or confirmed it.
+    vouchers: list[str] = []
+    # When its text was last stated or edited. Nothing said before then can replace it.
+    affirmed_at: datetime
+    # When it was last edited or rejected. Its old words, said before then, do not bring the old record back.
+    corrected_at: datetime | None = None
+    successor: str | None = None
+    # The host chose the key, which therefore holds one value.
+    keyed: bool = False
+    # The sources that are a user's "yes", as (session, message id). Their words say nothing by themselves.
+    assents: list[tuple[str, str]] = []
+
+    @property
+    def quotes(self) -> list[Source]:
+        """The sources whose words state the record."""
+        return [source for source in self.record.sources if (source.session, source.message_id) not in self.assents]
+
+    def changed(self, **fields: Any) -> "StoredRecord":
+        """A copy with other values for its own fields, or the record's."""
+        public = {name: fields.pop(name) for name in list(fields) if name in Record.model_fields}
+        return self.model_copy(update={**fields, "record": self.record.model_copy(update=public)})
+
+    def shown_to(self, user: str | None) -> Record:
+        """The caller's own copy. Transcripts are private, so only the admin (None) sees other users' sources."""
+        sources = [source for source in self.record.sources if user in (None, source.user)]
+        metadata = deepcopy(self.record.metadata) if self.record.metadata else {}
+        return self.record.model_copy(update={"sources": sources, "metadata": metadata})
+
+
+class Selection(NamedTuple):
+    """Which records the admin wants. None means any."""
+
+    user: str | None = None
+    project: str | None = None
+    session: str | None = None
+    scope: str | None = None
+    status: Status | None = None
+
+
+# Expiry needs no write: it follows from the time, which is the parameter.
+_LAPSED = (
+    "(status IN ('verified', 'unconfirmed') AND (COALESCE(expires_at, 1e300) <= ? OR (scope = 'session' AND EXISTS ("
+    "SELECT 1 FROM sessions WHERE sessions.user_id = records.user_id AND sessions.id = records.session_id "
+    "AND sessions.expires_at <= ?))))"
+)
+
+
+class Records:
+    def __init__(self, sql: Connection, digests: Digests) -> None:
+        self._sql, self._digests = sql, digests
+
+    def space_of(self, record: Record) -> str:
+        return self._digests.record_space(record.scope, record.user, record.project, record.session)
+
+    def save(self, stored: StoredRecord) -> None:
+        record = stored.record
+        replaced = ("user_id", "status", "expires_at", "key", "digest", "successor", "body")
+        self._sql.run(
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (doc) DO UPDATE SET "
+            + ", ".join(f"{column} = excluded.{column}" for column in replaced),
+            [
+                *(stored.doc, record.id, record.user, record.project, record.session, record.scope, record.status),
+                *(record.expires_at and record.expires_at.timestamp(), self.space_of(record), record.key),
+                *(self._digests.words(record.text), stored.successor, stored.model_dump_json(exclude_defaults=True)),
+            ],
+        )
+        self._sql.run("DELETE FROM sources WHERE record_id = ?", [record.id])
+        self._sql.run_many(
+            "INSERT INTO sources VALUES (?, ?, ?, ?, ?)",
+            [(record.id, s.user, s.session, s.message_id, self._digests.words(s.quote)) for s in record.sources],
+        )
+
+    def delete(self, id: str) -> None:
+        self._sql.run("DELETE FROM records WHERE id = ?", [id])
+        self._sql.run("DELETE FROM sources WHERE record_id = ?", [id])
+
+    def get(self, id: str) -> StoredRecord | None:
+        return next(iter(self._select("id = ?", [id])), None)
+
+    def by_docs(self, docs: Sequence[int]) -> list[StoredRecord]:
+        """In the order asked for."""
+        found = dict(rows_among(self._sql, "SELECT doc, body FROM records WHERE doc IN ({})", docs))
+        return [StoredRecord.model_validate_json(found[doc]) for doc in docs if doc in found]
+
+    def after(self, doc: int, limit: int) -> list[StoredRecord]:
+        return self._select("doc > ? ORDER BY doc LIMIT ?", [doc, limit])
+
+    def with_key(self, space: str, key: str, limit: int = 2**62) -> list[StoredRecord]:
+        """Verified ones, newest first."""
+        return self._select(
+            "space = ? AND key = ? AND status = 'verified' ORDER BY doc DESC LIMIT ?", [space, key, limit]
+        )
+
+    def with_text(self, space: str, text: str) -> list[StoredRecord]:
+        return self._select("space = ? AND digest = ? ORDER BY doc", [space, self._digests.words(text)])
+
+    def with_quote(self, user: str, quote: str) -> list[StoredRecord]:
+        return self._sourced(user_id=user, digest=self._digests.words(quote))
+
+    def sourced_from(self, user: str, session: str | None = None, message_id: str | None = None) -> list[StoredRecord]:
+        return self._sourced(user_id=user, session_id=session, message_id=message_id)
+
+    def replaced_by(self, id: str) -> list[StoredRecord]:
+        return self._select("successor = ?", [id])
+
+    def docs(self, selection: Selection, now: datetime) -> list[int]:
+        """The selected records, oldest first."""
+        user, project, session, scope, status = selection
+        stored = None if status == "expired" else status
+        where, values = conditions(user_id=user, project_id=project, session_id=session, scope=scope, status=stored)
+        if status in ("expired", *OPEN):
+            where += f" AND (status = 'expired' OR {_LAPSED})" if status == "expired" else f" AND NOT {_LAPSED}"
+            values += [now.timestamp()] * 2
+        return sorted(doc for (doc,) in self._sql.rows(f"SELECT doc FROM records WHERE {where}", values))
+
+    def at_time(self, records: Sequence[StoredRecord], now: datetime) -> list[StoredRecord]:
+        """The records, with those whose own time or whose session's has run out shown as expired."""
+        mortal = [stored.doc for stored in records if stored.record.expires_at or stored.record.session]
+        query = f"SELECT doc FROM records WHERE {_LAPSED} AND doc IN ({{}})"
+        lapsed = {doc for (doc,) in rows_among(self._sql, query, mortal, [now.timestamp()] * 2)}
+        return [stored.changed(status="expired") if stored.doc in lapsed else stored for stored in records]
+
+    def _sourced(self, **equal: str | None) -> list[StoredRecord]:
+        where, values = conditions(**equal)
+        return self._select(f"id IN (SELECT record_id FROM sources WHERE {where}) ORDER BY doc", values)
+
+    def _select(self, where: str, values: Sequence[Any]) -> list[StoredRecord]:
+        rows = self._sql.rows(f"SELECT body FROM records WHERE {where}", values)
+        return [StoredRecord.model_validate_json(body) for (body,) in rows]

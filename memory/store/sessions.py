@@ -1,0 +1,83 @@
+"""The table of sessions."""
+
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from wellkept.store.backend import Connection, conditions, rows_among
+from wellkept.store.digests import new_key
+
+
+class StoredSession(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    # Local to one store. Messages refer to it as their `thread`.
+    serial: int
+    user: str
+    id: str
+    project: str | None
+    created_at: datetime
+    updated_at: datetime
+    ttl_seconds: float | None = None
+    # Set once an expiry is final, whatever the clock says later.
+    ended: bool = False
+    forked_from: str | None = None
+    forked_at: str | None = None
+    # How many messages it has, and the id of the last.
+    length: int = 0
+    last_id: str | None = None
+    # The key of its messages' hashes; the hash of the whole transcript; that of the previous batch.
+    key: str = Field(default_factory=new_key)
+    chain: str = ""
+    last_batch: str = ""
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return None if self.ttl_seconds is None else self.updated_at + timedelta(seconds=self.ttl_seconds)
+
+    def expired(self, now: datetime) -> bool:
+        return self.ended or (self.expires_at is not None and self.expires_at <= now)
+
+
+class Sessions:
+    def __init__(self, sql: Connection) -> None:
+        self._sql = sql
+
+    def get(self, user: str, id: str) -> StoredSession | None:
+        return next(iter(self._select("user_id = ? AND id = ?", [user, id])), None)
+
+    def by_serials(self, serials: list[int]) -> dict[int, StoredSession]:
+        rows = rows_among(self._sql, "SELECT serial, body FROM sessions WHERE serial IN ({})", serials)
+        return {serial: StoredSession.model_validate_json(body) for serial, body in rows}
+
+    def matching(self, *, user: str | None = None, project: str | None = None) -> list[StoredSession]:
+        """Oldest first."""
+        where, values = conditions(user_id=user, project_id=project)
+        return self._select(f"{where} ORDER BY serial", values)
+
+    def serials(self, user: str, *, project: str | None = None, id: str | None = None) -> list[int]:
+        where, values = conditions(user_id=user, project_id=project, id=id)
+        return [serial for (serial,) in self._sql.rows(f"SELECT serial FROM sessions WHERE {where}", values)]
+
+    def serials_open_to(self, user: str, project: str | None) -> list[int]:
+        """The user's sessions in this project or in none."""
+        query = "SELECT serial FROM sessions WHERE user_id = ? AND (project_id IS NULL OR project_id = ?)"
+        return [serial for (serial,) in self._sql.rows(query, [user, project])]
+
+    def save(self, session: StoredSession) -> None:
+        expires_at = session.expires_at.timestamp() if session.expires_at else None
+        self._sql.run(
+            "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (serial) DO UPDATE SET "
+            "updated_at = excluded.updated_at, expires_at = excluded.expires_at, body = excluded.body",
+            [
+                *(session.serial, session.user, session.id, session.project, session.updated_at.timestamp()),
+                *(0.0 if session.ended else expires_at, session.model_dump_json()),
+            ],
+        )
+
+    def delete(self, session: StoredSession) -> None:
+        self._sql.run("DELETE FROM sessions WHERE serial = ?", [session.serial])
+
+    def _select(self, where: str, values: list[str]) -> list[StoredSession]:
+        rows = self._sql.rows(f"SELECT body FROM sessions WHERE {where}", values)
+        return [StoredSession.model_validate_json(body) for (body,) in rows]
