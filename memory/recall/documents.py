@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from wellkept.extractors.message import Message
+from wellkept.recall.marks import marks
 
 
 def message_text(message: Message) -> str:
@@ -14,3 +15,8 @@ def message_text(message: Message) -> str:
 def record_text(text: str, quotes: Iterable[str]) -> str:
     """The record, then those of its sources' words that it does not hold already."""
     return "\n".join([text, *(quote for quote in dict.fromkeys(quotes) if quote.strip() and quote not in text)])
+
+
+def message_marks(message: Message) -> int:
+    """The message's `marks` in the index."""
+    return marks(message.spoken, message.at.date())

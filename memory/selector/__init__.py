@@ -1,0 +1,1 @@
+"""What goes into one request's context, and why."""
