@@ -15,6 +15,7 @@ from wellkept.store.entries import Entries
 from wellkept.store.messages import Messages
 from wellkept.store.records import Records
 from wellkept.store.sessions import Sessions
+from wellkept.store.tokens import Tokens
 
 _COUNTED = {
     "sessions": "sessions",
@@ -39,6 +40,7 @@ class Transaction:
         self.conflicts = Conflicts(sql)
         self.tombstones = Tombstones(sql)
         self.entries = Entries(sql)
+        self.tokens = Tokens(sql)
 
     def serials(self, count: int) -> Sequence[int]:
         """Numbers for new docs and sessions."""
@@ -53,9 +55,6 @@ class Transaction:
 
     def count(self, what: str) -> int:
         return int(self._sql.rows(f"SELECT count(*) FROM {_COUNTED[what]}")[0][0])
-
-    def delete_tokens(self, user: str) -> None:
-        self._sql.run("DELETE FROM tokens WHERE user_id = ?", [user])
 
 
 class Store:
