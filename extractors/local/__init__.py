@@ -1,0 +1,1 @@
+"""The default extractor: rules for structure, and a small trained network for meaning."""

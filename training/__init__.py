@@ -1,0 +1,1 @@
+"""Trains the local extractor's network: `python -m training`. It is not part of the wheel."""

@@ -1,0 +1,89 @@
+"""Cheap variations, drawn anew for each epoch."""
+
+import random
+import re
+from collections.abc import Iterator
+
+from training.corpus import Corpus, Pair, Segment, Tagged
+from wellkept.extractors.local.labels import LASTING
+
+_CHINESE = re.compile("[一-鿿]")
+_CHINESE_STOPS = re.compile("[，。！？；]")
+_ENGLISH_STOPS = re.compile(r"[,.!?;](?=\s|$)")
+_STOPS = "，。！？；,.!?;:： \n"
+# What follows one of these would read as part of it.
+_FRAMES = {"fiction", "quote", "paste"}
+
+
+def augmented(corpus: Corpus, rng: random.Random) -> Corpus:
+    messages = [_retyped(message, rng) for message in _joined(corpus.messages, rng)]
+    pairs = [*corpus.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 8)]
+    return Corpus(messages, [_varied(pair, rng) for pair in pairs])
+
+
+def _joined(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:
+    """Real messages run longer than the examples, and mix more things."""
+    waiting: dict[bool, Tagged] = {}
+    for message in rng.sample(messages, len(messages)):
+        labels = {segment.label for segment in message.segments}
+        if message.assistant or labels & {"yes", "no"} or rng.random() > 0.25:
+            yield message
+            continue
+        chinese = bool(_CHINESE.search(message.text))
+        if first := waiting.pop(chinese, None):
+            *head, last = first.segments
+            ended = _stopped(last.text.rstrip()) + rng.choice(["" if chinese else " "] * 3 + ["\n"])
+            message = Tagged((*head, last._replace(text=ended), *message.segments))
+        if labels & _FRAMES or (first and rng.random() > 0.3):
+            yield message
+        else:
+            waiting[chinese] = message
+    yield from waiting.values()
+
+
+def _retyped(message: Tagged, rng: random.Random) -> Tagged:
+    """The same words with more or less care for case and punctuation."""
+    if message.assistant or any(segment.label in ("quote", "paste") for segment in message.segments):
+        return message
+    texts = [segment.text for segment in message.segments]
+    # A question mark may be all that makes a question.
+    asks = any(segment.label in ("ask", "guess") for segment in message.segments)
+    draw = rng.random()
+    if draw < 0.12 and not asks:
+        texts = [_ENGLISH_STOPS.sub("", _CHINESE_STOPS.sub(" ", text)).lower() for text in texts]
+        texts[-1] = texts[-1].rstrip()
+    elif draw < 0.25:
+        texts[-1] = texts[-1].rstrip("。. ")
+    elif draw < 0.5 and not asks:
+        texts[0] = texts[0][:1].upper() + texts[0][1:]
+        texts[-1] = _stopped(texts[-1].rstrip())
+    return Tagged(tuple(segment._replace(text=text) for segment, text in zip(message.segments, texts, strict=True)))
+
+
+def _varied(pair: Pair, rng: random.Random) -> Pair:
+    texts = [pair.earlier, pair.later]
+    if pair.relation == "duplicate":
+        rng.shuffle(texts)
+    for index, text in enumerate(texts):
+        if rng.random() < 0.3:
+            texts[index] = _stopped(text[:1].upper() + text[1:])
+    return Pair(pair.relation, *texts)
+
+
+def _unrelated(corpus: Corpus, rng: random.Random, count: int) -> Iterator[Pair]:
+    """Most pairs met in use have nothing to do with each other, and few written ones are like that."""
+    segments = [segment for message in corpus.messages if not message.assistant for segment in message.segments]
+    records = [segment for segment in segments if segment.label in (*LASTING, "state")]
+    others = records + [segment for segment in segments if segment.label in ("task", "ask", "once")]
+    for _ in range(count if records else 0):
+        earlier, later = rng.choice(records), rng.choice(others)
+        if earlier.attribute != later.attribute:
+            yield Pair("coexists", _bare(earlier), _bare(later))
+
+
+def _bare(segment: Segment) -> str:
+    return segment.text.strip(_STOPS)
+
+
+def _stopped(text: str) -> str:
+    return text if text[-1:] in _STOPS else text + ("。" if _CHINESE.search(text) else ".")
