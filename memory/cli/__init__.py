@@ -1,0 +1,1 @@
+"""The `wellkept` command. It translates and calls `Memory`."""

@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wellkept.cli.project import project_of
+
+
+def _project(name: str | None) -> str | None:
+    return project_of(Path.cwd()) if name == "." else name
+
+
+User = Annotated[str, typer.Option("--user", "-u", metavar="ID", envvar="WELLKEPT_USER", help="Whose memory.")]
+# The environment is not read here: it would narrow a listing, or aim a deletion, unseen.
+AnyUser = Annotated[str | None, typer.Option("--user", "-u", metavar="ID", help="Only this user's.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", "-p", metavar="ID", callback=_project, help="The project; `.` means this folder's."),
+]
+Session = Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="The session.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
