@@ -14,7 +14,23 @@ from wellkept.errors import WellkeptError
 
 # Each is a function or a `typer.Typer`. `--help` imports them all, so they import slow things inside their functions.
 COMMANDS: dict[str, str] = {
-    # name: "module:attribute"
+    "demo": "wellkept.cli.demo:demo",
+    "add": "wellkept.cli.writing:add",
+    "remember": "wellkept.cli.writing:remember",
+    "search": "wellkept.cli.finding:search",
+    "context": "wellkept.cli.finding:context",
+    "list": "wellkept.cli.browsing:list_records",
+    "show": "wellkept.cli.browsing:show",
+    "conflicts": "wellkept.cli.browsing:conflicts",
+    "edit": "wellkept.cli.reviewing:edit",
+    "confirm": "wellkept.cli.reviewing:confirm",
+    "reject": "wellkept.cli.reviewing:reject",
+    "delete": "wellkept.cli.erasing:delete",
+    "forget": "wellkept.cli.erasing:forget",
+    "purge": "wellkept.cli.erasing:purge",
+    "check": "wellkept.cli.upkeep:check",
+    "rebuild": "wellkept.cli.upkeep:rebuild",
+    "mcp": "wellkept.cli.mcp:mcp",
 }
 
 

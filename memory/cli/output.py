@@ -44,10 +44,11 @@ def heading(text: str) -> None:
 def show_json(value: object) -> None:
     """Print one JSON document. Results and times may be anywhere in it; an iterator is streamed as a list."""
     if isinstance(value, Iterator):
-        print("[", end="")
-        for number, item in enumerate(value):
-            print(",\n" if number else "", json_line(item), sep="", end="")
-        print("]", flush=True)
+        started = False
+        for item in value:
+            print(",\n" if started else "[", json_line(item), sep="", end="")
+            started = True
+        print("]" if started else "[]", flush=True)
     else:
         print(json_line(value), flush=True)
 

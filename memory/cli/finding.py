@@ -1,0 +1,101 @@
+"""Commands that answer a question."""
+
+from typing import Annotated
+
+import typer
+
+from wellkept.cli import output, reading, views
+from wellkept.cli.opening import opened
+from wellkept.cli.options import Filters, Json, Project, Session, User
+from wellkept.errors import InvalidInput
+
+_PREVIEW = 400
+
+
+def search(
+    ctx: typer.Context,
+    user: User,
+    query: Annotated[str | None, typer.Argument(help="What to look for. By default, standard input.")] = None,
+    project: Project = None,
+    session: Session = None,
+    messages: Annotated[bool, typer.Option("--messages", "-m", help="Search what was said, not records.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 10,
+    filters: Filters = None,
+    as_of: Annotated[str | None, typer.Option(metavar="TIME", help="What was valid then, in ISO form.")] = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Reorder with a slower, second model.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Find verified memories, or messages, best first.
+
+    --project and --session add their records to the user's. With --messages they narrow the search.
+    """
+    if messages and (filters is not None or as_of is not None):
+        raise InvalidInput("--filter and --as-of apply to records, so they cannot go with --messages")
+    asked, wanted = reading.text(query), reading.json_object(filters, "--filter")
+    with opened(ctx) as memory:
+        if messages:
+            said = memory.search_messages(
+                asked, user=user, in_project=project, in_session=session, limit=limit, rerank=rerank
+            )
+            columns = ["session", "at", "role", "text"]
+            rows = [[h.session, h.message.at, h.message.voice, _preview(h.message.text)] for h in said]
+        else:
+            hits = memory.search(
+                asked,
+                user=user,
+                project=project,
+                session=session,
+                limit=limit,
+                filters=wanted,
+                as_of=as_of,
+                rerank=rerank,
+            )
+            columns = ["id", "score", "scope", "text"]
+            rows = [[h.record.id, f"{h.score:.2f}", views.place(h.record), h.record.text] for h in hits]
+    if as_json:
+        output.show_json(said if messages else hits)
+    else:
+        output.table(columns, rows)
+
+
+def context(
+    ctx: typer.Context,
+    user: User,
+    request: Annotated[str | None, typer.Argument(help="The request. By default, standard input.")] = None,
+    project: Project = None,
+    session: Session = None,
+    budget: Annotated[int, typer.Option(help="At most this many tokens.")] = 800,
+    override: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=TEXT", help="For this request only. May be repeated.")
+    ] = None,
+    history: Annotated[bool, typer.Option("--history", help="Also quote relevant past messages.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Say why each record is in or out.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Print the block to put in a prompt for a request."""
+    asked, overrides = reading.text(request), reading.pairs(override, "--override")
+    with opened(ctx) as memory:
+        selected = memory.context(
+            asked,
+            user=user,
+            project=project,
+            session=session,
+            budget=budget,
+            overrides=overrides,
+            history=history,
+            explain=explain,
+        )
+    if as_json:
+        output.show_json(selected)
+        return
+    if selected.text:
+        output.say(selected.text)
+    if explain:
+        output.say(f"\n{selected.tokens} of {budget} tokens")
+        included = [[r.id, "in", selected.reasons[r.id], r.text] for r in selected.records]
+        omitted = [[o.record.id, "out", o.reason, o.record.text] for o in selected.omitted]
+        output.table(["id", "", "reason", "text"], included + omitted, empty="No records.")
+
+
+def _preview(text: str) -> str:
+    return text if len(text) <= _PREVIEW else text[:_PREVIEW] + "…"

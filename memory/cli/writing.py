@@ -1,0 +1,72 @@
+"""Commands that put things in."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wellkept.cli import output, reading, views
+from wellkept.cli.opening import opened
+from wellkept.cli.options import Expires, Json, Metadata, Project, Session, User
+from wellkept.errors import ExtractionFailed
+
+
+def add(
+    ctx: typer.Context,
+    user: User,
+    text: Annotated[str | None, typer.Argument(help="What the user said. By default, standard input.")] = None,
+    file: Annotated[Path | None, typer.Option("--file", "-f", help="Read this file instead.")] = None,
+    project: Project = None,
+    session: Session = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said, in ISO form.")] = None,
+    extract: Annotated[bool, typer.Option(help="Look for memories, or store the transcript alone.")] = True,
+    metadata: Metadata = None,
+    as_json: Json = False,
+) -> None:
+    """Store a chat and extract memories from it.
+
+    A file or standard input holds plain text, or messages as JSON or JSONL.
+    """
+    messages, labels = reading.messages(text, file), reading.json_object(metadata, "--metadata")
+    with opened(ctx, create=True) as memory, output.progress("Adding"):
+        try:
+            result = memory.add(
+                messages, user=user, project=project, session=session, at=at, extract=extract, metadata=labels
+            )
+        except ExtractionFailed as error:
+            advice = f"the chat is stored; to finish, repeat the command with --session {error.session}"
+            raise ExtractionFailed(f"{error} ({advice})", error.session) from error
+    if as_json:
+        output.show_json(result)
+    else:
+        views.added(result)
+
+
+def remember(
+    ctx: typer.Context,
+    user: User,
+    text: Annotated[str | None, typer.Argument(help="The memory. By default, standard input.")] = None,
+    project: Project = None,
+    session: Session = None,
+    scope: Annotated[Literal["user", "project", "session"], typer.Option(help="Where it applies.")] = "user",
+    key: Annotated[str | None, typer.Option(help="Replace the record that has this key.")] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Put it in every context.")] = False,
+    expires: Expires = None,
+    metadata: Metadata = None,
+    as_json: Json = False,
+) -> None:
+    """Store one verified memory, word for word."""
+    content, labels = reading.text(text), reading.json_object(metadata, "--metadata")
+    with opened(ctx, create=True) as memory:
+        record = memory.remember(
+            content,
+            user=user,
+            project=project,
+            session=session,
+            scope=scope,
+            key=key,
+            pinned=pin,
+            expires_at=expires,
+            metadata=labels,
+        )
+    views.changed([record], as_json)

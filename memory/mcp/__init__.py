@@ -1,0 +1,1 @@
+"""One user's memory as MCP tools. Needs the `mcp` extra."""
