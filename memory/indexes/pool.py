@@ -101,7 +101,7 @@ class Pool:
         waiting = [doc for _, shelf in self._each() for doc in self._tx.entries.waiting(shelf.space)]
         if len(waiting) > _CHUNK:
             return None
-        nearest = self._index.nearest(vector, [shelf.space for _, shelf in self._each()], _SHORTLIST)
+        nearest = self._index.nearest(self._tx, vector, [shelf.space for _, shelf in self._each()], _SHORTLIST)
         if nearest is None:
             return None
         rows = np.unique(np.concatenate([start + shelf.rows_of(nearest + waiting) for start, shelf in self._each()]))

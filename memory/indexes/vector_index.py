@@ -6,16 +6,21 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.store.store import Transaction
+
 Vectors = NDArray[np.float32]
 
 
 class VectorIndex(Protocol):
-    """Fed from the store's outbox. It holds docs, spaces and vectors, never text."""
+    """Fed from the store's outbox. It holds docs, spaces and vectors, never text.
 
-    def nearest(self, vector: Vectors, spaces: Sequence[str] | None, count: int) -> list[int] | None:
+    Only `nearest` may be called inside a transaction.
+    """
+
+    def nearest(self, tx: Transaction, vector: Vectors, spaces: Sequence[str] | None, count: int) -> list[int] | None:
         """The nearest docs in `spaces`, or among all records. None if it cannot answer now, and the caller must scan.
 
-        It is called inside a read of the store, and covers every doc that this snapshot's outbox does not list.
+        It covers every doc that the outbox of `tx` does not list, and may name docs that `tx` does not hold.
         """
         ...
 
@@ -28,7 +33,11 @@ class VectorIndex(Protocol):
         ...
 
     def reset(self) -> None:
-        """Start again from the store's vectors. On return nothing of the old index is left, whoever owned it."""
+        """Start again from the store's vectors. No later answer comes from the old index."""
+        ...
+
+    def erase(self) -> None:
+        """Leave nothing of the docs that the store has removed, whoever owns the index, or raise."""
         ...
 
     def state(self) -> str:
@@ -41,7 +50,7 @@ class VectorIndex(Protocol):
 class NoVectorIndex:
     """Every search is an exact scan."""
 
-    def nearest(self, vector: Vectors, spaces: Sequence[str] | None, count: int) -> list[int] | None:
+    def nearest(self, tx: Transaction, vector: Vectors, spaces: Sequence[str] | None, count: int) -> list[int] | None:
         return None
 
     def wake(self) -> None:
@@ -51,6 +60,9 @@ class NoVectorIndex:
         pass
 
     def reset(self) -> None:
+        pass
+
+    def erase(self) -> None:
         pass
 
     def state(self) -> str:

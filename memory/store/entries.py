@@ -47,6 +47,8 @@ class Parcel(NamedTuple):
 
 
 _COLUMNS = ", ".join(Entry._fields)
+_RECORD_SPACES = "space >= 'r' AND space < 's'"
+_SETTLED = "NOT EXISTS (SELECT 1 FROM outbox WHERE outbox.doc = entries.doc)"
 
 
 class Entries:
@@ -127,9 +129,25 @@ class Entries:
         )
         return int(count)
 
-    def waiting(self, space: str) -> list[int]:
-        """The docs of a space whose present state the vector index lacks."""
-        return [doc for (doc,) in self._sql.rows("SELECT doc FROM outbox WHERE space = ?", [space])]
+    def waiting(self, space: str | None) -> list[int]:
+        """The docs of a space, or of all spaces of records, whose present state the vector index lacks."""
+        where, parameters = ("space = ?", [space]) if space else (_RECORD_SPACES, [])
+        return [doc for (doc,) in self._sql.rows(f"SELECT doc FROM outbox WHERE {where}", parameters)]
+
+    def settled(self, space: str | None, limit: int) -> list[int]:
+        """Docs that the vector index should hold, of a space or of all spaces of records."""
+        where, parameters = ("space = ?", [space]) if space else (_RECORD_SPACES, [])
+        query = f"SELECT doc FROM entries WHERE {where} AND {_SETTLED} LIMIT ?"
+        return [doc for (doc,) in self._sql.rows(query, [*parameters, limit])]
+
+    def last_settled(self, up_to: int | None = None) -> Parcel | None:
+        """The highest doc, of all or of those `up_to` one, that the vector index should hold."""
+        rows = self._sql.rows(
+            "SELECT doc, space, stamp, vector FROM entries JOIN vectors USING (doc) "
+            f"WHERE doc = (SELECT doc FROM entries WHERE doc <= ? AND {_SETTLED} ORDER BY doc DESC LIMIT 1)",
+            [2**62 if up_to is None else up_to],
+        )
+        return Parcel._make(rows[0]) if rows else None
 
     def parcels(self, limit: int, after: int = 0) -> list[Parcel]:
         rows = self._sql.rows(
