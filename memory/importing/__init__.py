@@ -1,0 +1,1 @@
+"""Brings existing history into a store: transcripts, mem0 stores and exports."""

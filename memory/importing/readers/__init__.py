@@ -1,0 +1,1 @@
+"""One reader for each format of transcript. Each turns rows into the messages that `add` takes."""

@@ -1,0 +1,68 @@
+"""Reads the fields of a row, and names the one that is wrong."""
+
+import json
+from typing import Any
+
+from wellkept.errors import InvalidInput
+
+Fields = dict[str, Any]
+
+_ROLES = {
+    "user": ("user", "human", "用户"),
+    "assistant": ("assistant", "ai", "bot", "model", "gpt", "助手"),
+    "system": ("system", "系统"),
+    "developer": ("developer",),
+    "tool": ("tool", "function", "toolresult", "tool_result"),
+}
+_BY_SPELLING = {spelling: role for role, spellings in _ROLES.items() for spelling in spellings}
+
+
+def as_object(value: object, name: str) -> Fields:
+    if not isinstance(value, dict):
+        raise InvalidInput(f"{name} must be a JSON object")
+    return value
+
+
+def as_list(value: object, name: str) -> list[Any]:
+    if value is not None and not isinstance(value, list):
+        raise InvalidInput(f"{name} must be a JSON array")
+    return value or []
+
+
+def word(value: object) -> str:
+    """A type or a role, whatever its letter case."""
+    return value.strip().lower() if isinstance(value, str) else ""
+
+
+def first(row: Fields, *names: str) -> Any:
+    """The value of the first of these fields that has one."""
+    return next((row[name] for name in names if row.get(name) not in (None, "")), None)
+
+
+def role(value: object) -> str:
+    if word(value) in _BY_SPELLING:
+        return _BY_SPELLING[word(value)]
+    if value is None:
+        raise InvalidInput("the message has no role")
+    # Anything but a short word may be misplaced text.
+    shown = f" {value!r}" if isinstance(value, str) and value.isalpha() and len(value) <= 20 else ""
+    raise InvalidInput(f"the role{shown} is not one of {', '.join(_ROLES)}")
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def tool_call(id: object, name: object, arguments: object) -> Fields:
+    """A call in OpenAI's shape."""
+    function = {"name": name, "arguments": "{}" if arguments is None else as_text(arguments)}
+    return {"id": id, "type": "function", "function": function}
+
+
+def summary(text: object) -> Fields:
+    """What a model wrote of earlier messages. It vouches for nothing."""
+    return {"role": "system", "name": "summary", "content": text}
+
+
+def injected(content: object) -> Fields:
+    return {"role": "user", "content": content, "injected": True}

@@ -1,0 +1,64 @@
+"""Pi's sessions, linear or tree, and other logs of `{"type": "message", "message": {…}}` lines."""
+
+from typing import Any
+
+from wellkept.importing.readers import plain
+from wellkept.importing.readers.fields import Fields, as_object, injected, summary, tool_call, word
+from wellkept.importing.rows import Row
+from wellkept.importing.threads import Link, Threads
+
+# How the request went, which is no part of what was said.
+_BOOKKEEPING = ("api", "provider", "model", "usage", "stopReason", "responseId", "details")
+_RENAMED = {"toolCallId": "tool_call_id", "toolName": "name", "isError": "is_error"}
+
+
+def recognises(row: Fields) -> bool:
+    return word(row.get("type")) == "session" and ("cwd" in row or "timestamp" in row)
+
+
+def is_wrapped(row: Fields) -> bool:
+    return word(row.get("type")) == "message" and isinstance(row.get("message"), dict)
+
+
+def is_header(row: Fields) -> bool:
+    return word(row.get("type")) == "session"
+
+
+class Pi:
+    def __init__(self, threads: Threads) -> None:
+        self._threads, self._plain = threads, plain.Plain(threads)
+
+    def read(self, row: Row) -> None:
+        entry = as_object(row.value, "a row")
+        kind = word(entry.get("type"))
+        if kind in ("", "session") or "role" in entry:
+            self._plain.read(row)
+        elif kind == "message":
+            plain.add(self._threads, _message(as_object(entry.get("message"), "its message")), entry)
+        elif kind in ("compaction", "branch_summary"):
+            plain.add(self._threads, summary(entry.get("summary")), entry)
+        elif kind == "custom_message":
+            plain.add(self._threads, injected(entry.get("content")), entry)
+        else:
+            self._threads.skip(kind, id=entry.get("id"), parent=entry.get("parentId", Link.PREVIOUS))
+
+
+def _message(given: Fields) -> Fields:
+    role = word(given.get("role"))
+    if role == "bashexecution":
+        return injected(f"$ {given.get('command', '')}\n{given.get('output', '')}")
+    if role in ("custom", "hookmessage"):
+        return injected(given.get("content"))
+    if role in ("compactionsummary", "branchsummary"):
+        return summary(given.get("summary"))
+    message = {_RENAMED.get(key, key): value for key, value in given.items() if key not in _BOOKKEEPING}
+    parts = message.get("content")
+    if isinstance(parts, list) and any(map(_is_call, parts)):
+        calls = [part for part in parts if _is_call(part)]
+        message["tool_calls"] = [tool_call(call.get("id"), call.get("name"), call.get("arguments")) for call in calls]
+        message["content"] = [part for part in parts if not _is_call(part)] or None
+    return message
+
+
+def _is_call(part: Any) -> bool:
+    return isinstance(part, dict) and word(part.get("type")) == "toolcall"

@@ -1,0 +1,84 @@
+"""Messages with a role and content: alone, in arrays, or listed in an object. Eino writes these too."""
+
+from wellkept.errors import InvalidInput
+from wellkept.importing.readers import responses
+from wellkept.importing.readers.fields import Fields, as_object, first, role, word
+from wellkept.importing.rows import LISTS, Row
+from wellkept.importing.threads import Link, Threads
+
+_TIMES = ("at", "timestamp", "created_at", "createdat", "create_time", "time", "date", "datetime", "ts")
+_SESSIONS = ("session_id", "sessionid", "session", "conversation_id", "conversationid", "thread_id", "chat_id")
+_PARENTS = ("parent", "parent_id", "parentid")
+_CONTENTS = ("content", "text", "parts", "multi_content", "user_input_multi_content")
+_READ = {"role", "id", "name", "type", *_TIMES, *_SESSIONS, *_PARENTS, *_CONTENTS, *LISTS}
+
+
+def recognises(row: Fields) -> bool:
+    row = _spelt(row)
+    if "role" in row:
+        return "tool_calls" in row or any(name in row for name in _CONTENTS)
+    lists = [row[name] for name in LISTS if isinstance(row.get(name), list)]
+    return any(not items or (isinstance(items[0], dict) and recognises(items[0])) for items in lists)
+
+
+class Plain:
+    def __init__(self, threads: Threads) -> None:
+        self._threads = threads
+
+    def read(self, row: Row) -> None:
+        if row.opens:
+            self._threads.start()
+        self._value(row.value)
+
+    def _value(self, value: object) -> None:
+        if isinstance(value, list):
+            return self._conversation({}, value)
+        row = _spelt(as_object(value, "a message"))
+        items = next((row[name] for name in LISTS if isinstance(row.get(name), list)), None)
+        if "role" not in row and items is not None:
+            self._conversation(row, items)
+        elif "role" not in row and word(row.get("type")) == "session":
+            self._conversation(row, [])
+        elif "role" not in row and (item := responses.message(row)):
+            self._threads.add(item, at=first(row, *_TIMES))
+        elif "role" not in row and word(row.get("type")) and not any(name in row for name in (*_CONTENTS, "message")):
+            self._threads.skip(word(row["type"]))
+        else:
+            if isinstance(session := first(row, *_SESSIONS), str | int):
+                self._threads.start(session)
+                row = {key: value for key, value in row.items() if key not in _SESSIONS or value != session}
+            add(self._threads, row)
+
+    def _conversation(self, head: Fields, items: list[object]) -> None:
+        self._threads.start(first(head, *_SESSIONS, "id"), first(head, *_TIMES))
+        for item in items:
+            self._value(item)
+
+
+def add(threads: Threads, given: Fields, entry: Fields | None = None) -> None:
+    """Adds a message with all its fields. The id, parent and time of the `entry` around it come before its own."""
+    row, outer = _spelt(given), _spelt(entry or {})
+    message = {key: value for key, value in row.items() if key not in ("id", "type", *_PARENTS)}
+    message["role"] = role(row.get("role"))
+    if field := next((name for name in _CONTENTS if row.get(name)), None):
+        message["content"] = message.pop(field)
+    elif "content" not in row and not any(name in row for name in (*_CONTENTS, "tool_calls", "function_call")):
+        raise InvalidInput("the message has no content")
+    message["content"] = _content(message.get("content"))
+    if field := next((name for name in _TIMES if name in row), None):
+        del message[field]
+    linked = next((place[name] for place in (outer, row) for name in _PARENTS if name in place), Link.PREVIOUS)
+    at = first(outer, *_TIMES) or first(row, *_TIMES)
+    threads.add(message, id=outer.get("id", row.get("id")), parent=linked, at=at)
+
+
+def _content(content: object) -> object:
+    if isinstance(content, dict):
+        return [content]
+    # A spreadsheet turns the answer "42" into a number.
+    return str(content) if isinstance(content, int | float) and not isinstance(content, bool) else content
+
+
+def _spelt(row: Fields) -> Fields:
+    """The row with the names that are read here in lower case."""
+    return {word(key) if word(key) in _READ else key: value for key, value in row.items()}

@@ -1,0 +1,102 @@
+"""The rows of a file: the lines of JSONL, or the items of a JSON array, in flat memory."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from wellkept.importing.cursor import BLANK, Cursor, cut_short, fault
+from wellkept.importing.decoding import chunks
+from wellkept.importing.source import Remarks, Source, Unreadable
+
+# The fields under which an object may hold a list of messages, or of conversations.
+LISTS = ("messages", "conversations", "conversation", "history")
+# An object longer than this has its list streamed.
+_WHOLE = 2_000_000
+
+
+class Row(NamedTuple):
+    place: str
+    value: Any
+    # It is the first item of an array.
+    opens: bool = False
+
+
+def rows(source: Source, encoding: str, remarks: Remarks) -> Iterator[Row]:
+    """Each row in order. A torn last line is a warning; any other fault raises, with its line."""
+
+    def start() -> Cursor:
+        return Cursor(chunks(source, encoding))
+
+    cursor = start()
+    if cursor.peek() == "[":
+        yield from _document(cursor)
+    elif (first := cursor.peek_line(_WHOLE)) is not None and not first.rstrip().endswith(("{", "[", ",", ":")):
+        yield from _lines(cursor, remarks, sound=False)
+    elif cursor.peek() != "{" or cursor.fits(_WHOLE):
+        yield from _document(cursor) if first is not None else _lines(cursor, remarks, sound=False)
+    else:
+        yield from _large_object(cursor, start)
+        yield from _document(cursor) if first is not None else _lines(cursor, remarks, sound=True)
+
+
+def _lines(cursor: Cursor, remarks: Remarks, *, sound: bool) -> Iterator[Row]:
+    """`sound` says that a row was read before. A file with nothing but a torn line is no transcript."""
+    while cursor.peek():
+        line, text = cursor.line, cursor.take_line().rstrip(BLANK)
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            if not (sound and _torn(text) and not cursor.peek()):
+                raise fault(line, error) from None
+            remarks.skip("torn last line")
+            remarks.warn(f"line {line}: the last line is torn and was skipped")
+        else:
+            sound = True
+            yield Row(f"line {line}", value)
+
+
+def _torn(text: str) -> bool:
+    # After a power cut, the end of a file may be zeros.
+    text = text.rstrip("\0\ufffd")
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return text[:1] in "{" and cut_short(error)
+    return False
+
+
+def _document(cursor: Cursor) -> Iterator[Row]:
+    while first := cursor.peek():
+        if first == "[":
+            yield from _items(cursor, opens=True)
+        else:
+            yield Row(f"line {cursor.line}", cursor.value())
+
+
+def _items(cursor: Cursor, *, opens: bool) -> Iterator[Row]:
+    for number in cursor.members("[]"):
+        yield Row(f"line {cursor.line}, item {number}", cursor.value(), opens and number == 1)
+
+
+def _large_object(cursor: Cursor, start: Callable[[], Cursor]) -> Iterator[Row]:
+    """The object with its list emptied, then the list's items. Its id may follow the list, hence two passes."""
+    place, head = f"line {cursor.line}", {}
+    for key, streamed in _fields(ahead := start()):
+        head[key] = [] if streamed else ahead.value()
+        for _ in _items(ahead, opens=False) if streamed else ():
+            pass
+    yield Row(place, head)
+    for _, streamed in _fields(cursor):
+        if streamed:
+            yield from _items(cursor, opens=False)
+        else:
+            cursor.value()
+
+
+def _fields(cursor: Cursor) -> Iterator[tuple[str, bool]]:
+    """Stops before each value of an object, with its key and whether it is a list to stream."""
+    for _ in cursor.members("{}"):
+        if not isinstance(key := cursor.value(), str):
+            raise Unreadable(f"line {cursor.line}: not valid JSON: a key is not a string")
+        cursor.take(":")
+        yield key, key.lower() in LISTS and cursor.peek() == "["

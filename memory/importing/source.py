@@ -1,0 +1,62 @@
+"""A file to import, and what reading it turned up besides messages."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Literal, Self
+
+from wellkept.errors import InvalidInput
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+class Unreadable(InvalidInput):
+    """A fault in a file. The message starts with its place there."""
+
+
+class UnknownFormat(InvalidInput):
+    """The file holds nothing that can be imported."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of a zip. It is read more than once, so `open` starts again from its first byte."""
+
+    name: str
+    size: int
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(str(path), path.stat().st_size, lambda: path.open("rb"))
+
+
+@dataclass
+class Remarks:
+    # How many rows were left out, by reason.
+    skipped: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str) -> None:
+        # Reasons name a row's type, which is the file's to choose, so their number and length are bounded.
+        reason = reason[:60]
+        self.skipped[reason if reason in self.skipped or len(self.skipped) < 100 else "other"] += 1
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Gives bad input its place in the file."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except InvalidInput as error:
+        raise Unreadable(f"{place}: {error}") from None
