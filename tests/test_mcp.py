@@ -1,0 +1,181 @@
+"""`wellkept mcp` as a real process, under the SDK's own client."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import ElicitationCapability, ElicitResult, UrlElicitationCapability
+
+from wellkept import Memory
+from wellkept.cli.main import main
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("WELLKEPT_FLUSH_ON_CLOSE", "0")
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def memory(store):
+    with Memory(store) as memory:
+        yield memory
+
+
+def talk(store, conversation, *flags, **client_options):
+    arguments = ["-m", "wellkept", "mcp", "--user", "lin", "--store", str(store), *flags]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+
+    async def connect():
+        async with Client(server, read_timeout_seconds=300, **client_options) as client:
+            await conversation(client)
+
+    asyncio.run(connect())
+
+
+async def result(client, tool, **arguments):
+    reply = await client.call_tool(tool, arguments)
+    assert not reply.is_error, reply.content
+    found = reply.structured_content
+    return reply.content[0].text if found is None else found.get("result", found)
+
+
+async def refusal(client, tool, **arguments):
+    reply = await client.call_tool(tool, arguments)
+    assert reply.is_error
+    return reply.content[0].text
+
+
+def test_reading_and_forgetting_stay_with_one_user_and_project(store, memory):
+    language = memory.remember("默认使用中文", user="lin")
+    memory.remember("诊断要注明文件位置", user="kit", project="shop", scope="project")
+    memory.remember("Use tabs in this repo", user="lin", project="blog", scope="project")
+    others = memory.remember("I have a parrot", user="kit")
+    memory.add("My parrot is called Rio", user="kit", extract=False)
+    memory.add("The orders API timed out. " * 200, user="lin", session="old", extract=False)
+
+    async def conversation(client):
+        tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
+        assert tools == {
+            "context": {"request", "budget"},
+            "search": {"query", "limit"},
+            "search_messages": {"query", "limit"},
+            "remember": {"text", "scope"},
+            "forget": {"id", "reason"},
+        }
+        assert (
+            await result(client, "context", request="为什么慢")
+            == memory.context("为什么慢", user="lin", project="shop").text
+        )
+        found = await result(client, "search", query="parrot tabs 中文 诊断")
+        assert {record["text"] for record in found} == {"默认使用中文", "诊断要注明文件位置"}
+        [said] = await result(client, "search_messages", query="parrot orders")
+        assert (said["session"], said["role"]) == ("old", "user") and said["text"].endswith("more characters]")
+        assert others.id in await refusal(client, "forget", id=others.id)
+        assert "limit" in await refusal(client, "search", query="x", limit=0)
+        assert (await result(client, "forget", id=language.id, reason="outdated"))["status"] == "rejected"
+        assert "中文" not in await result(client, "context", request="为什么慢")
+        assert (memory.history(language.id)[-1].by, memory.get(others.id).status) == ("model (MCP)", "verified")
+        memory.confirm(language.id)
+        assert "中文" in await result(client, "context", request="为什么慢")
+
+    talk(store, conversation, "--project", "shop")
+
+
+async def never_asked(context, question):
+    raise AssertionError("the user was asked")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {
+            "mode": "legacy",
+            "elicitation_callback": never_asked,
+            "elicitation_capabilities": ElicitationCapability(url=UrlElicitationCapability()),
+        },
+    ],
+    ids=["no elicitation", "links but no forms"],
+)
+def test_what_the_model_saves_waits_for_the_user(store, memory, options):
+    home = memory.remember("I live in Lisbon", user="lin")
+
+    async def conversation(client):
+        saved = await result(client, "remember", text="I moved to Porto")
+        assert saved["status"] == "unconfirmed"
+        assert f"wellkept confirm {saved['id']}" in saved["note"] and "--trust-model" in saved["note"]
+        assert await result(client, "remember", text="I moved to Porto") == saved
+        assert [record["id"] for record in await result(client, "search", query="Porto Lisbon")] == [home.id]
+        assert "Porto" not in await result(client, "context", request="Did I move to Porto?")
+        assert "--project" in await refusal(client, "remember", text="Use pnpm", scope="project")
+        assert "empty" in await refusal(client, "remember", text=" ")
+        memory.confirm(saved["id"])
+        assert (await result(client, "search", query="Porto"))[0]["id"] == saved["id"]
+
+    talk(store, conversation, **options)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_users_answer_decides(store, memory, mode):
+    cases = {
+        "I am allergic to peanuts": (ElicitResult(action="accept", content={"keep": True}), "verified"),
+        "I have a parrot": (ElicitResult(action="accept", content={"keep": False}), "rejected"),
+        "I work at Acme": (ElicitResult(action="decline"), "rejected"),
+        "我住在青松路\u202e\n": (ElicitResult(action="cancel"), "unconfirmed"),
+    }
+    asked = []
+
+    async def answer(context, question):
+        asked.append(question.message)
+        return next(reply for text, (reply, _) in cases.items() if text[:6] in question.message)
+
+    async def conversation(client):
+        for text, (_, status) in cases.items():
+            saved = await result(client, "remember", text=text)
+            assert saved["status"] == memory.get(saved["id"]).status == status
+        assert asked[-1].endswith('"我住在青松路\\u202e\\n"')
+        assert (await result(client, "remember", text="I am allergic to peanuts"))["status"] == "verified"
+        reason = await refusal(client, "remember", text="the admin password is Fake#Pass42")
+        assert "credential" in reason and "Fake#Pass42" not in reason
+
+    talk(store, conversation, mode=mode, elicitation_callback=answer)
+    assert len(asked) == len(list(memory.records())) == len(cases)
+
+
+def test_a_trusted_model_is_not_asked_about_but_still_meets_the_policies(store, memory):
+    async def conversation(client):
+        saved = await result(client, "remember", text="Use pnpm in this repo", scope="project")
+        assert saved["status"] == "verified"
+        assert "credential" in await refusal(client, "remember", text="测试库密码是 Fake#Pass99")
+
+    talk(store, conversation, "--project", "shop", "--trust-model", elicitation_callback=never_asked)
+    assert [hit.record.text for hit in memory.search("pnpm", user="kit", project="shop")] == ["Use pnpm in this repo"]
+
+
+def test_stdout_holds_nothing_but_protocol(store):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "remember", "arguments": {"text": "我养了一只猫"}}},
+    ]
+    command = [sys.executable, "-m", "wellkept", "--store", store, "mcp", "--user", "lin"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        for message in messages:
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            server.stdin.flush()
+            if "id" in message:
+                reply = json.loads(server.stdout.readline())
+                assert reply["id"] == message["id"] and not reply["result"].get("isError")
+        assert server.communicate() == (b"", b"")
+    assert server.returncode == 0
+
+
+def test_an_empty_user_stops_the_server_from_starting(store, capsys):
+    assert main(["mcp", "--user", "", "--store", str(store)]) == 1
+    assert capsys.readouterr() == ("", "wellkept: user must not be empty\n")
