@@ -1,0 +1,115 @@
+"""Values that look like a secret and stand near a cue, before or after it, however the sentence is phrased."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from wellkept.policies.credentials.cues import Cue
+from wellkept.policies.credentials.lexicon import compiled, phrases
+from wellkept.policies.credentials.shapes import (
+    UUID,
+    is_code,
+    is_labelled,
+    is_random,
+    is_term,
+    password_strength,
+    stands_in,
+)
+from wellkept.policies.credentials.stated import BREAKS
+from wellkept.policies.credentials.view import MASK, Span, View
+
+# In characters between the cue and the value.
+_REACH = 90
+_NUMBER_REACH = 48
+_MOST_CUES = 4
+_WORD = rf"[^{BREAKS},;:=()\[\]{{}}<>|\\]{{4,}}+(?:={{1,2}}(?![\w\"']))?"
+# An object's id, such as call_… or req_….
+_OBJECT_ID = r"(?:call|toolu|msg|req|resp|run|thread|asst|chatcmpl|file|org|user|cus|pi|ch|sub|evt|rs|fc|pk|sha\d+)[_-]"
+
+
+def find(view: View, cues: Sequence[Cue], answered: set[Cue]) -> Iterator[Span]:
+    """Each word is read once. `answered` are the cues whose own value is already found."""
+    starts = [cue.start for cue in cues]
+    for word in compiled(_WORD).finditer(view.plain):
+        if word[0].isalpha() and len(word[0]) < 16:
+            continue
+        value = word[0].rstrip(".?").strip("*")
+        start = word.start() + word[0].find(value)
+        place = bisect_left(starts, start)
+        near = [
+            cue
+            for cue in cues[max(0, place - _MOST_CUES) : place + _MOST_CUES]
+            if 0 <= _distance(cue, start, start + len(value)) <= _REACH
+        ]
+        if not near:
+            continue
+        near.sort(key=lambda cue: _distance(cue, start, start + len(value)))
+        # In "admin/…" the second half is the password.
+        if value.count("/") == 1 and not is_random(value) and not is_term(value):
+            start, value = start + value.index("/") + 1, value.partition("/")[2]
+        span = Span(start, start + len(value), "")
+        if (kind := _kind(view, span, near, answered)) and not _is_something_else(view, span):
+            yield span._replace(kind=kind)
+
+
+def _distance(cue: Cue, start: int, end: int) -> int:
+    if cue.start >= start and cue.end <= end:
+        # "root/…" and "Password123" hold their own cue.
+        return 0 if cue.sort == "login" else -1
+    return max(start - cue.end, cue.start - end, 0)
+
+
+def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | None:
+    value = view.plain[span.start : span.end]
+    if value.rstrip("#!").isdigit():
+        return next((cue.kind for cue in near if _is_pin(view, span, cue, cue in answered)), None)
+    strength = password_strength(value)
+    random = is_random(value) and not compiled(_OBJECT_ID).match(value)
+    if not strength and not random:
+        return None
+    hexadecimal = compiled(rf"[0-9a-fA-F]+|{UUID}").fullmatch(value)
+    for cue in near:
+        between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
+        if between.count("\n") > 2 or cue.sort == "code":
+            continue
+        if cue.kind in ("password", "pin"):
+            sure = cue.sort in ("password", "passphrase") and cue not in answered
+            if (strength >= (1 if sure else 2) and len(value) < 24) or (random and (sure or not hexadecimal)):
+                return "password"
+        elif random and len(value) >= 20:
+            # Forty hexadecimal digits are a commit, unless the cue leaves no doubt.
+            doubtful = hexadecimal and (len(value) in (36, 40) or cue in answered or "\n" in between.strip(" :\n"))
+            if not doubtful or (cue.sort in ("api_key", "token") and cue not in answered):
+                return cue.kind
+        elif strength == 2 and cue.sort != "key" and cue not in answered and "\n" not in between:
+            return cue.kind
+    return None
+
+
+def _is_pin(view: View, span: Span, cue: Cue, answered: bool) -> bool:
+    value = view.lower[span.start : span.end].rstrip("#!")
+    between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
+    if cue.sort not in ("pin", "password", "passphrase") or not 4 <= len(value) <= 12 or len(value) == 11:
+        return False
+    if len(between) > _NUMBER_REACH or phrases("units").match(view.lower, span.end):
+        return False
+    if answered or MASK in between:
+        # "from 1234 to 5678": the second of a pair.
+        return len(value) >= 6 and len(between) < 40 and span.start > cue.end
+    if len(value) >= 6:
+        return not compiled(r"20[0-3]\d[01]\d[0-3]\d|\d{1,3}0{4,}").fullmatch(value)
+    verb = cue.words == "pin" and compiled(r" (?:the|this|that|it|a|to) ").match(view.lower, cue.end)
+    return (
+        not verb
+        and not compiled(r"(?:19|20)\d\d|\d\d00+").fullmatch(value)
+        and not compiled(r"[\n。]|\. ").search(between)
+    )
+
+
+def _is_something_else(view: View, span: Span) -> bool:
+    value = view.plain[span.start : span.end]
+    before = view.plain[max(0, span.start - 24) : span.start]
+    if compiled(r"(?:base64,|[A-Za-z0-9+/]{24}|[A-Za-z0-9+/]{22}\r?\n|ssh-[a-z0-9]+ )\Z").search(before):
+        return True
+    if (value.startswith("/") and value.count("/") > 1) or view.plain.startswith("(", span.end):
+        return True
+    return is_labelled(view, span.start) or stands_in(value) or is_term(value) or is_code(value)
