@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 TYPES = build/types
 
-.PHONY: setup demo test lint types
+.PHONY: setup demo test lint types browser
 
 setup: $(VENV)/.ready
 
@@ -18,8 +18,16 @@ $(VENV)/.ready: pyproject.toml
 demo: setup
 	$(BIN)/wellkept demo
 
-test: setup
+test: setup browser
 	$(BIN)/pytest
+
+# The admin page's tests drive the Chromium on PATH, else Debian's where we may install it, else Playwright's own.
+browser: setup
+	@chromium --version >/dev/null 2>&1 \
+	|| { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq \
+		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null \
+		&& chromium --version; } \
+	|| $(BIN)/playwright install --only-shell chromium
 
 lint: setup
 	$(BIN)/ruff check .
