@@ -30,6 +30,8 @@ COMMANDS: dict[str, str] = {
     "purge": "wellkept.cli.erasing:purge",
     "check": "wellkept.cli.upkeep:check",
     "rebuild": "wellkept.cli.upkeep:rebuild",
+    "serve": "wellkept.cli.serve:serve",
+    "tokens": "wellkept.cli.tokens:app",
     "mcp": "wellkept.cli.mcp:mcp",
 }
 
