@@ -1,0 +1,89 @@
+"""Makes candidates of a message's clauses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wellkept.extractors.contract import Candidate
+from wellkept.extractors.local.clauses import Clause
+from wellkept.extractors.local.dates import dated
+from wellkept.extractors.local.labels import LASTING
+from wellkept.extractors.local.lexicon import WORDS
+from wellkept.extractors.local.traits import label_of, lasting_label, scope_of, traits_of
+from wellkept.extractors.local.wording import attributed, statement, tidy, with_subject
+from wellkept.extractors.message import Message
+
+_RECORDED = (*LASTING, "state")
+# A "yes" answers the end of what was said.
+_CLAUSES_AGREED = 3
+_LONGEST_JOINED = 300
+
+
+def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Candidate]:
+    """What a user's message says. `before` is their previous message, where "she" may have been named."""
+    spoken = message.spoken
+    for clause, label in _joined(clauses, spoken):
+        text = tidy(clause.text)
+        if label == "retract":
+            yield Candidate(text=text, message_id=message.id, quote=clause.text, act="retract")
+        elif label == "done":
+            yield _candidate(message, clause, "state", text, act="close")
+        elif label in _RECORDED:
+            context = f"{before}\n{spoken[max(0, clause.start - 600) : clause.start]}"
+            yield _candidate(message, clause, label, with_subject(text, context))
+        elif label in ("guess", "approval"):
+            flags = {"hedged": label == "guess", "approval": label == "approval"}
+            yield _candidate(message, clause, lasting_label(clause.reading), text, **flags)
+
+
+def agrees(clauses: list[Clause]) -> bool:
+    labels = [label_of(clause.reading) for clause in clauses[:2]]
+    return "yes" in labels and all(clause.reading.best() != "no" for clause in clauses)
+
+
+def agreed(proposal: Message, clauses: list[Clause], answer: Message) -> Iterator[Candidate]:
+    """What a "yes" vouches for. After "Shall I run it?" it agrees to a task, and to none of the claims before it."""
+    last = clauses[-_CLAUSES_AGREED:]
+    questions = [clause for clause in last if clause.text.endswith(("?", "？"))]
+    if not questions and len(clauses) > _CLAUSES_AGREED:
+        return
+    if questions and questions[-1].reading.best() in ("task", "once"):
+        last = questions[:-1]
+    for clause in last:
+        label, text = label_of(clause.reading), statement(clause.text)
+        if WORDS.pattern("checks").fullmatch(clause.text.strip("?？.。 ")):
+            continue
+        if label in _RECORDED:
+            yield _candidate(proposal, clause, str(label), text, agreed_in=answer.id, speaker=answer.name)
+        elif label == "guess":
+            # A diagnosis that the user bears out matters for as long as the session does.
+            yield Candidate(text=text, message_id=proposal.id, quote=clause.text, scope="session", agreed_in=answer.id)
+        elif label == "approval":
+            yield Candidate(text=text, message_id=proposal.id, quote=clause.text, agreed_in=answer.id, approval=True)
+
+
+def _joined(clauses: list[Clause], spoken: str) -> list[tuple[Clause, str | None]]:
+    """ "It runs nightly" means nothing alone, so it stays with the statement before it."""
+    joined: list[tuple[Clause, str | None]] = []
+    for clause in clauses:
+        label = label_of(clause.reading)
+        if joined and label in LASTING and WORDS.pattern("leaning").match(tidy(clause.text)):
+            first, first_label = joined[-1]
+            text = spoken[first.start : clause.end]
+            if first_label in LASTING and len(text) <= _LONGEST_JOINED and "\n" not in text:
+                joined[-1] = first._replace(text=text), first_label
+                continue
+        joined.append((clause, label))
+    return joined
+
+
+def _candidate(message: Message, clause: Clause, label: str, text: str, **fields: Any) -> Candidate:
+    kind, key, attribute = traits_of(clause.reading, label)
+    # In a rule, "tomorrow" means any day's tomorrow.
+    if kind not in ("instruction", "convention"):
+        text = dated(text, message.at.date())
+    scope = scope_of(label)
+    # Several people may share the user's role, and one's "I" is not another's.
+    if (speaker := fields.pop("speaker", message.name)) and scope == "user" and kind != "instruction":
+        text, attribute = attributed(text, speaker), f"{attribute}@{speaker}"
+    traits = {"scope": scope, "kind": kind, "key": key, "attribute": attribute}
+    return Candidate(text=text, message_id=message.id, quote=clause.text, **traits, **fields)

@@ -1,0 +1,53 @@
+"""The default extractor, which is also the policies' judge."""
+
+from collections.abc import Sequence
+
+from wellkept.extractors.contract import Candidate, Relation, Scope, Traits
+from wellkept.extractors.local.candidates import agreed, agrees, stated
+from wellkept.extractors.local.clauses import Reading, read
+from wellkept.extractors.local.dates import NOTE
+from wellkept.extractors.local.inputs import Encoder, message_inputs
+from wellkept.extractors.local.labels import RELATIONS
+from wellkept.extractors.local.network import Network, softmax
+from wellkept.extractors.local.traits import stored_label, traits_of
+from wellkept.extractors.message import Message
+
+_LONGEST_DESCRIBED = 1_000
+
+
+class LocalExtractor:
+    """An `Extractor` and a `Judge` that needs no network. It is thread-safe, and loads nothing until it is used.
+
+    `encoder` is the model named by `inputs.ENCODER`, whose tokenizer and word table the weights were trained on.
+    """
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._network = Network(encoder)
+
+    def extract(self, messages: Sequence[Message], earlier: Sequence[Message] = ()) -> list[Candidate]:
+        """Reads what users say. An assistant's message is read only when a user answers it with a yes."""
+        chat = [message for message in (*earlier, *messages) if message.voice in ("user", "assistant")]
+        chat = [message for message in chat if message.spoken.strip()]
+        new = {id(message) for message in messages}
+        turns = [index for index, message in enumerate(chat) if id(message) in new and message.voice == "user"]
+        readings = read([(chat[index].spoken, False) for index in turns], self._network)
+        candidates: list[Candidate] = []
+        for index, clauses in zip(turns, readings, strict=True):
+            message, previous = chat[index], chat[max(0, index - 2) : index]
+            if previous and previous[-1].voice == "assistant" and agrees(clauses):
+                [proposal] = read([(previous[-1].spoken, True)], self._network)
+                candidates += agreed(previous[-1], proposal, message)
+            own = [other.spoken for other in previous if (other.voice, other.name) == ("user", message.name)]
+            candidates += stated(message, clauses, own[-1][-600:] if own else "")
+        return candidates
+
+    def describe(self, text: str, scope: Scope) -> Traits:
+        [(ids, _)] = self._network.encoder.tokenize([text[:_LONGEST_DESCRIBED]])
+        if not ids:
+            return Traits("fact", None, None)
+        reading = Reading.of(self._network.tag([message_inputs(ids, assistant=False)])[0])
+        return traits_of(reading, stored_label(reading, scope))
+
+    def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
+        plain = [(NOTE.sub("", earlier), NOTE.sub("", later)) for earlier, later in pairs]
+        return [dict(zip(RELATIONS, softmax(logits).tolist(), strict=True)) for logits in self._network.relate(plain)]

@@ -1,0 +1,63 @@
+"""What a reading means: an outcome, and a record's scope, kind, key and attribute."""
+
+from wellkept.extractors.contract import Kind, Scope, Traits
+from wellkept.extractors.local.clauses import Reading
+from wellkept.extractors.local.labels import FAMILY, LASTING, PASSING, PERSONAL, PROJECT
+
+# The least probability at which each outcome is taken, in order of precedence. Chosen on the validation slice.
+THRESHOLDS = {"approval": 0.4, "retract": 0.6, "lasting": 0.5, "state": 0.4, "done": 0.4, "yes": 0.4, "guess": 0.5}
+
+_KINDS: dict[str, Kind] = {
+    "instr": "instruction",
+    "pref": "preference",
+    "fact": "fact",
+    "kin": "fact",
+    "event": "event",
+    "conv": "convention",
+    "proj": "fact",
+    "milestone": "event",
+    "state": "state",
+}
+_STABLE_KEYS = ("reply.language", "reply.length", "reply.format")
+# A project's records are seen by others, so a doubtful one stays with its user.
+_PROJECT_SHARE = 0.55
+
+
+def label_of(reading: Reading) -> str | None:
+    """The label that is acted on, or None for a passing remark."""
+    for outcome, least in THRESHOLDS.items():
+        if outcome != "lasting" and reading.chance(outcome) >= least:
+            return outcome
+        if outcome == "lasting" and reading.chance(*LASTING) >= least:
+            return lasting_label(reading)
+    # Torn between a fact and a wait, it is worth keeping either way.
+    return "state" if reading.chance(*LASTING, "state") > max(0.6, reading.chance(*PASSING)) else None
+
+
+def lasting_label(reading: Reading) -> str:
+    return reading.best(PROJECT if reading.chance(*PROJECT) > _PROJECT_SHARE * reading.chance(*LASTING) else PERSONAL)
+
+
+def stored_label(reading: Reading, scope: Scope) -> str:
+    """The label of a text that is known to be worth keeping in `scope`."""
+    chances = {label: reading.chance(label) for label in LASTING}
+    chances["instr"] += reading.chance("once")
+    # An order that is kept for a project is a rule of it, and one kept for a session is open work.
+    if scope == "project":
+        chances["conv"] += reading.chance("task")
+    if scope == "session":
+        chances["state"] = reading.chance("state", "task", "done")
+    return max(chances, key=chances.__getitem__)
+
+
+def scope_of(label: str) -> Scope:
+    return "session" if label == "state" else "project" if label in PROJECT else "user"
+
+
+def traits_of(reading: Reading, label: str) -> Traits:
+    if label == "state":
+        return Traits("state", None, None)
+    attribute = reading.attribute(FAMILY[label])
+    if label == "kin":
+        attribute = attribute.replace("self", "kin")
+    return Traits(_KINDS[label], attribute if attribute in _STABLE_KEYS else None, attribute)

@@ -1,0 +1,143 @@
+"""How a new statement bears on what is known. Losing a true fact is worse than keeping a stale one."""
+
+from collections.abc import Sequence
+
+from wellkept.extractors.contract import Candidate, Judge, Relation
+from wellkept.extractors.local.dates import NOTE
+from wellkept.policies.contract import Change, Known
+from wellkept.policies.language import numbers, says, terms, words
+
+# Probabilities, chosen on the validation slice of the training examples.
+_DUPLICATE = 0.5
+_REPLACES = 0.6
+_UNSURE = 0.35
+_POINTED_AT = 0.5
+
+# Each pair costs as much as reading a message, so only the likeliest records are put to the judge.
+_MOST_COMPARED = 3
+_MOST_SEARCHED = 8
+_NEAR = 0.62
+
+Chances = dict[Relation, float]
+
+
+def relate(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change:
+    """What the candidate repeats, replaces, rejects or closes among `known`. No reason quotes a record."""
+    known = [record for record in known if _same_speaker(candidate, record)]
+    if candidate.act == "retract":
+        return _retraction(candidate, known, judge)
+    if candidate.act == "close":
+        return _closing(candidate, known, judge)
+    said = words(candidate.text)
+    if same := next(
+        (record for record in known if words(record.text) == said and _same_signs(candidate, record)), None
+    ):
+        return Change(duplicate=same.id, reason="it repeats a known record")
+    return _assertion(candidate, _compared(candidate, _shortlist(candidate, known), judge))
+
+
+def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> Change:
+    duplicate = None
+    replaces, unsure, closes = [], [], []
+    for record, chances in compared:
+        ends = chances["replaces"] + chances["retracts"]
+        if record.kind == "state" and chances["closes"] > _POINTED_AT:
+            closes.append(record.id)
+        elif chances["duplicate"] > _DUPLICATE and not _differ_in_numbers(candidate.text, record.text):
+            duplicate = duplicate or record.id
+        elif ends > _REPLACES and _may_replace(candidate, record):
+            replaces.append(record.id)
+        elif ends > _UNSURE:
+            unsure.append(record.id)
+    if duplicate:
+        return Change(duplicate=duplicate, reason="it says what a known record says")
+    if replaces:
+        return Change(replaces=replaces, unsure=unsure, closes=closes, reason="it gives a new value for the same thing")
+    if unsure:
+        return Change(unsure=unsure, closes=closes, reason="it may contradict a known record, so both are kept")
+    return Change(closes=closes, reason="it ends an open wait") if closes else Change()
+
+
+def _retraction(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change:
+    named = terms(candidate.text, "memory_words")
+    if not named:
+        rejects = [record.id for record in known if record.just_said]
+    else:
+        ranked = sorted(known, key=lambda record: (-len(named & terms(record.text)), -record.similarity))
+        searched = [*ranked[:_MOST_SEARCHED], *(record for record in ranked[_MOST_SEARCHED:] if record.just_said)]
+        scored = [
+            (record, odds["retracts"] + odds["replaces"]) for record, odds in _compared(candidate, searched, judge)
+        ]
+        likely = [record for record, chance in sorted(scored, key=lambda pair: -pair[1]) if chance > _POINTED_AT]
+        # The records whose words it repeats most, or else the judge's first choice alone.
+        overlaps = {record.id: len(named & terms(record.text)) for record in likely}
+        most = max(overlaps.values(), default=0)
+        rejects = [record.id for record in likely if overlaps[record.id] == most][: None if most else 1]
+    return Change(rejects=rejects, reason="the user took it back" if rejects else "it points at no known record")
+
+
+def _closing(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change:
+    waits = sorted((record for record in known if record.kind == "state"), key=lambda record: -record.similarity)
+    compared = _compared(candidate, waits[:_MOST_SEARCHED], judge)
+    scored = [(chances["closes"] + chances["replaces"], record.id) for record, chances in compared]
+    # One piece of news ends one wait. A lone wait needs less to go on.
+    closes = [id for chance, id in sorted(scored)[-1:] if chance > (_UNSURE if len(waits) == 1 else _POINTED_AT)]
+    return Change(closes=closes, reason="it ends an open wait" if closes else "it ends no known wait")
+
+
+def _shortlist(candidate: Candidate, known: Sequence[Known]) -> list[Known]:
+    said = terms(candidate.text)
+
+    def closeness(record: Known) -> float:
+        shared = len(said & terms(record.text)) / max(1, len(said))
+        alike = _same_attribute(candidate, record) or record.kind == candidate.kind == "state"
+        return record.similarity + 0.15 * alike + 0.1 * shared + 0.05 * record.just_said
+
+    ranked = sorted(((closeness(record), record) for record in known), key=lambda pair: -pair[0])
+    return [record for score, record in ranked[:_MOST_COMPARED] if score >= _NEAR]
+
+
+def _compared(candidate: Candidate, known: Sequence[Known], judge: Judge) -> list[tuple[Known, Chances]]:
+    pairs = [
+        (_unsigned(record.text, record.attribute), _unsigned(candidate.text, candidate.attribute)) for record in known
+    ]
+    return list(zip(known, judge.compare(pairs) if pairs else [], strict=True))
+
+
+def _may_replace(candidate: Candidate, record: Known) -> bool:
+    """Open work does not overturn a lasting record, and "also" adds to what is known."""
+    if candidate.kind == "state" and record.kind != "state":
+        return False
+    return not says("additions", candidate.text) or says("changes", candidate.text)
+
+
+def _same_attribute(candidate: Candidate, record: Known) -> bool:
+    """Whose it is does not count: a rule about indentation may be read as the user's once and the project's later."""
+    names = [
+        (attribute or "").partition("@")[0].rpartition(".")[2] for attribute in (candidate.attribute, record.attribute)
+    ]
+    return bool(names[0] and names[0] == names[1]) or bool(candidate.key and candidate.key == record.key)
+
+
+def _speaker(attribute: str | None) -> str:
+    return (attribute or "").partition("@")[2]
+
+
+def _same_speaker(candidate: Candidate, record: Known) -> bool:
+    speakers = _speaker(candidate.attribute), _speaker(record.attribute)
+    return not all(speakers) or speakers[0] == speakers[1]
+
+
+def _unsigned(text: str, attribute: str | None) -> str:
+    speaker = _speaker(attribute)
+    return text.removeprefix(f"{speaker}: ").removeprefix(f"{speaker}：") if speaker else text
+
+
+def _same_signs(candidate: Candidate, record: Known) -> bool:
+    """C is not C++, and 5 is not -5."""
+    return all(candidate.text.count(sign) == record.text.count(sign) for sign in "+#<>=-$€£¥%")
+
+
+def _differ_in_numbers(first: str, second: str) -> bool:
+    pairs = (numbers(first), numbers(second)), (set(NOTE.findall(first)), set(NOTE.findall(second)))
+    return any(new and old and not new <= old for new, old in pairs)

@@ -1,0 +1,59 @@
+"""Which standing records a request sets aside, for that request only."""
+
+from collections.abc import Sequence
+
+from wellkept.extractors.contract import Judge
+from wellkept.extractors.local.structure import own_words, sentences
+from wellkept.policies.contract import Known
+from wellkept.policies.language import says, terms
+
+_OVERRIDES = 0.55
+_MOST_COMPARED = 4
+# Records that are this like the request are compared with it even when it holds no cue.
+_ALIKE = 0.72
+# A request says how to answer at its start or its end.
+_END = 600
+_SHORT = 160
+_TOPICS = ("language", "length", "format", "tone", "units", "code")
+
+
+def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[str, str]:
+    """The reason for each record that the request asks the opposite of, by id.
+
+    This runs for every request, so the judge is asked only when the request speaks of how to answer, marks an
+    exception, or is very like a record.
+    """
+    standing = [record for record in standing if record.kind != "state"]
+    if not standing:
+        return {}
+    asked = _telling_part(request)
+    topics = [topic for topic in _TOPICS if says(f"{topic}_cues", asked)]
+    exception, wanted = says("exceptions", asked), terms(asked)
+
+    def on_topic(record: Known) -> bool:
+        return any(record.attribute == f"reply.{topic}" or says(f"{topic}_cues", record.text) for topic in topics)
+
+    def alike(record: Known) -> bool:
+        return record.similarity >= _ALIKE and bool(wanted & terms(record.text))
+
+    ranked = sorted(standing, key=lambda record: -record.similarity)
+    suspects = [record for record in ranked if on_topic(record)] if topics else []
+    suspects += [record for record in ranked[:2] if record not in suspects and (exception or alike(record))]
+    suspects = suspects[:_MOST_COMPARED]
+    compared = judge.compare([(record.text, asked) for record in suspects]) if suspects else []
+    return {
+        record.id: "the request asks otherwise"
+        for record, chances in zip(suspects, compared, strict=True)
+        if chances["once"] + chances["replaces"] + chances["retracts"] > _OVERRIDES
+    }
+
+
+def _telling_part(request: str) -> str:
+    """A short request whole; of a long one, the sentences with a cue, since the judge reads only a few lines."""
+    text = own_words(request if len(request) <= 2 * _END else f"{request[:_END]}\n{request[-_END:]}").strip()
+    if len(text) <= _SHORT:
+        return text
+    parts = [text[start:end].strip() for start, end in sentences(text)]
+    cues = ["exceptions", *(f"{topic}_cues" for topic in _TOPICS)]
+    telling = [part for part in parts if any(says(cue, part) for cue in cues)]
+    return " ".join(sorted(telling, key=lambda part: not says("exceptions", part))) or text[:_SHORT]
