@@ -134,6 +134,10 @@ class Entries:
         where, parameters = ("space = ?", [space]) if space else (_RECORD_SPACES, [])
         return [doc for (doc,) in self._sql.rows(f"SELECT doc FROM outbox WHERE {where}", parameters)]
 
+    def last_waiting(self) -> int:
+        """The highest doc in the outbox, or 0."""
+        return int(self._sql.rows("SELECT max(doc) FROM outbox")[0][0] or 0)
+
     def settled(self, space: str | None, limit: int) -> list[int]:
         """Docs that the vector index should hold, of a space or of all spaces of records."""
         where, parameters = ("space = ?", [space]) if space else (_RECORD_SPACES, [])
