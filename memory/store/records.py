@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from wellkept.results import Record, Source, Status
 from wellkept.store.backend import Connection, conditions, rows_among
 from wellkept.store.digests import Digests
+from wellkept.store.messages import may_hold
 
 OPEN = ("verified", "unconfirmed")
 
@@ -126,6 +127,18 @@ class Records:
 
     def sourced_from(self, user: str, session: str | None = None, message_id: str | None = None) -> list[StoredRecord]:
         return self._sourced(user_id=user, session_id=session, message_id=message_id)
+
+    def that_may_quote(self, user: str, words: str) -> list[StoredRecord]:
+        """Every record with a source of this user's that holds these words, and perhaps some others."""
+        where, values = may_hold("body", words)
+        return self._select(f"id IN (SELECT record_id FROM sources WHERE user_id = ?) AND {where}", [user, *values])
+
+    def docs_naming(self, user: str) -> list[int]:
+        """Every project record that the user has vouched for or given a source to, and perhaps some others."""
+        where, values = may_hold("body", user)
+        return [
+            doc for (doc,) in self._sql.rows(f"SELECT doc FROM records WHERE scope = 'project' AND {where}", values)
+        ]
 
     def replaced_by(self, id: str) -> list[StoredRecord]:
         return self._select("successor = ?", [id])

@@ -13,6 +13,7 @@ from sqlite_utils import Database
 
 from wellkept.errors import StoreError
 from wellkept.store import schema
+from wellkept.store.backend import KeywordsDamaged
 from wellkept.store.fts import FtsKeywords
 
 FILE = "wellkept.db"
@@ -102,6 +103,9 @@ class SqliteBackend:
                 if self._closed:
                     self.close()
         except sqlite3.Error as error:
+            # FTS5 writes its changes at the commit, so that is where its damage may first show.
+            if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_CORRUPT_VTAB:
+                raise KeywordsDamaged(f"the keyword index is damaged ({error})") from error
             cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "cannot be used")
             raise StoreError(f"{self._path} {cause} ({error})") from error
 

@@ -61,7 +61,7 @@ class Store:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self._process = os.getpid()
-        self._closed = False
+        self.closed = False
         self.digests = Digests(self._key())
 
     @contextmanager
@@ -79,7 +79,7 @@ class Store:
             yield Transaction(sql, self.digests)
 
     def require_open(self) -> None:
-        if self._closed:
+        if self.closed:
             raise StoreError("this Memory is closed")
         if self.forked:
             raise StoreError("this Memory was opened before fork(): open a new one in the child process")
@@ -89,7 +89,7 @@ class Store:
         return os.getpid() != self._process
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         self.backend.close()
 
     def _key(self) -> str:

@@ -1,0 +1,119 @@
+"""Deletes a record, a session, a user or a project."""
+
+from collections.abc import Iterator, Sequence
+
+from wellkept.caller import Viewer
+from wellkept.core import Core, healing
+from wellkept.erasure.blanking import blank_everywhere, blank_messages
+from wellkept.records.writer import Stamp, Writer
+from wellkept.results import Forgotten
+from wellkept.sessions.artifacts import sweep
+from wellkept.store.records import OPEN, Selection, StoredRecord
+from wellkept.store.sessions import StoredSession
+
+# A record's own text is blanked too, unless it is so short that it could stand elsewhere by chance.
+_DISTINCTIVE_BYTES = 12
+_FORGOTTEN = "a forgotten user"
+
+
+@healing
+def delete_record(core: Core, id: str, viewer: Viewer) -> None:
+    with core.writing() as tx:
+        stored = viewer.find(tx, id)
+        writer = Writer(tx, core.indexes.vectorizer.prepare(), core.now())
+        record = stored.record
+        texts = list(dict.fromkeys([record.text, *(revision.text for revision in tx.revisions.of(record.id))]))
+        writer.remove(stored)
+        for source in record.sources:
+            if source not in stored.quotes and (session := tx.sessions.get(source.user, source.session)):
+                blank_messages(writer, tx.messages.by_ids(session.serial, [source.message_id]), [source.quote])
+        for user in {record.user, *(source.user for source in record.sources)}:
+            quotes = list({source.quote for source in stored.quotes if source.user == user})
+            tx.tombstones.bury(record.id, user, [*texts, *quotes], writer.now)
+            blank_everywhere(writer, user, [*quotes, *(t for t in texts if len(t.encode()) >= _DISTINCTIVE_BYTES)])
+    sweep(core.store)
+
+
+def delete_session(writer: Writer, session: StoredSession) -> int:
+    """Its transcript, what is kept beside it, and the quotes taken from it. Returns how many messages it had."""
+    tx, here = writer.tx, (session.user, session.id)
+    end_state(writer, session, "its session was deleted")
+    for stored in tx.records.sourced_from(*here):
+        sources = [source for source in stored.record.sources if (source.user, source.session) != here]
+        writer.amend(stored, sources=sources)
+    docs = tx.messages.delete(session.serial)
+    tx.entries.remove(docs)
+    tx.attachments.delete(*here)
+    tx.sessions.delete(session)
+    return len(docs)
+
+
+def end_state(writer: Writer, session: StoredSession, reason: str) -> None:
+    """Mark the session's own records as expired."""
+    ended = min(writer.now, session.expires_at or writer.now)
+    for stored in _selected(writer, Selection(user=session.user, session=session.id)):
+        if stored.record.status in OPEN:
+            writer.change(stored, "expired", Stamp(session.user, reason), status="expired", valid_to=ended)
+
+
+@healing
+def forget_user(core: Core, user: str) -> Forgotten:
+    with core.writing() as tx:
+        writer = Writer(tx, core.indexes.vectorizer.prepare(), core.now())
+        docs = {*tx.records.docs(Selection(user=user), writer.now), *tx.records.docs_naming(user)}
+        deleted = sum(_withdraw(writer, stored, user) for stored in _each(writer, sorted(docs)))
+        for id in tx.revisions.records_changed_by(user):
+            for revision in tx.revisions.of(id):
+                if revision.by == user:
+                    tx.revisions.save(id, revision.model_copy(update={"by": _FORGOTTEN, "reason": None}))
+        sessions = tx.sessions.matching(user=user)
+        messages = sum(delete_session(writer, session) for session in sessions)
+        tx.attachments.delete(user)
+        tx.tombstones.delete(user)
+        tx.tokens.delete_of(user)
+    return Forgotten(records=deleted, sessions=len(sessions), messages=messages)
+
+
+@healing
+def forget_project(core: Core, project: str) -> Forgotten:
+    with core.writing() as tx:
+        writer = Writer(tx, core.indexes.vectorizer.prepare(), core.now())
+        docs = tx.records.docs(Selection(project=project), writer.now)
+        for stored in _each(writer, docs):
+            writer.remove(stored)
+        sessions = tx.sessions.matching(project=project)
+        messages = sum(delete_session(writer, session) for session in sessions)
+    return Forgotten(records=len(docs), sessions=len(sessions), messages=messages)
+
+
+@healing
+def purge(core: Core) -> None:
+    """Each step can be repeated, so a purge that raised is finished by the next."""
+    sweep(core.store)
+    core.indexes.vectors.reset()
+    core.indexes.shelves.clear()
+    core.store.backend.scrub()
+    core.indexes.vectors.wake()
+
+
+def _withdraw(writer: Writer, stored: StoredRecord, user: str) -> bool:
+    """Take the user out of a record. Says whether that deleted it, as nobody else vouched for it."""
+    record = stored.record
+    others = [voucher for voucher in stored.vouchers if voucher != user]
+    if user in (record.user, *stored.vouchers) and not (record.scope == "project" and others):
+        writer.remove(stored)
+        return True
+    fields: dict[str, object] = {"sources": [s for s in record.sources if s.user != user], "vouchers": others}
+    if record.user == user:
+        fields |= {"user": others[0], "speaker": None, "metadata": {}}
+    writer.amend(stored, **fields)
+    return False
+
+
+def _selected(writer: Writer, selection: Selection) -> Iterator[StoredRecord]:
+    return _each(writer, writer.tx.records.docs(selection, writer.now))
+
+
+def _each(writer: Writer, docs: Sequence[int]) -> Iterator[StoredRecord]:
+    """Each is read when its turn comes, since removing one changes those that it replaced."""
+    return (stored for doc in docs for stored in writer.tx.records.by_docs([doc]))

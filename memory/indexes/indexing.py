@@ -1,0 +1,92 @@
+"""What the indexes hold for a message and for a record."""
+
+from collections.abc import Iterator, Sequence
+
+from wellkept.indexes.vectorizer import Prepared
+from wellkept.recall.documents import message_text, record_text
+from wellkept.recall.terms import terms
+from wellkept.store.entries import Entry, Indexed
+from wellkept.store.messages import StoredMessage
+from wellkept.store.records import StoredRecord
+from wellkept.store.store import Transaction
+
+# The bits of a record's `marks`. One that `WAS_VERIFIED` is found with `as_of`.
+VERIFIED, WAS_VERIFIED, UNCONFIRMED, STANDING, KEYED = 1, 2, 4, 8, 16
+# The bit of a message's `marks`. One without text is never a hit.
+HAS_TEXT = 1
+
+_STANDING_KINDS = ("instruction", "convention", "state")
+_INDEXED_QUOTES = 4
+
+
+def is_standing(stored: StoredRecord) -> bool:
+    return stored.record.pinned or stored.record.kind in _STANDING_KINDS
+
+
+def text_of(stored: StoredRecord) -> str:
+    """A corrected record is not found by the words that it no longer stands for."""
+    quotes = [] if stored.corrected_at else [source.quote for source in stored.quotes[:_INDEXED_QUOTES]]
+    return record_text(stored.record.text, quotes)
+
+
+def record_entry(tx: Transaction, stored: StoredRecord, length: int) -> Entry:
+    record = stored.record
+    marks = (
+        VERIFIED * (record.status == "verified")
+        | WAS_VERIFIED * (bool(stored.vouchers) and record.status in ("verified", "superseded", "expired"))
+        | UNCONFIRMED * (record.status == "unconfirmed")
+        | STANDING * is_standing(stored)
+        | KEYED * (record.key is not None)
+    )
+    until = min((end.timestamp() for end in (record.valid_to, record.expires_at) if end), default=None)
+    space, speaker = tx.records.space_of(record), _label(stored.speaker)
+    return Entry(stored.doc, space, record.valid_from.timestamp(), until, 0, 0, length, marks, "", speaker)
+
+
+def index_records(tx: Transaction, records: Sequence[StoredRecord], vectors: Prepared, *, new: bool) -> None:
+    texts = [text_of(stored) for stored in records]
+    vectors.include(texts)
+    items = []
+    for stored, text in zip(records, texts, strict=True):
+        found = terms(text)
+        items.append(Indexed(record_entry(tx, stored, len(found)), found, vectors[text].tobytes()))
+    tx.entries.put(items, new=new)
+
+
+def index_messages(tx: Transaction, messages: Sequence[StoredMessage], vectors: Prepared, *, new: bool) -> None:
+    # A slice at a time, since the terms of a text take many times its memory.
+    for start in range(0, len(messages), 500):
+        batch = messages[start : start + 500]
+        texts = [message_text(stored.message) for stored in batch]
+        vectors.include(texts)
+        items = []
+        for stored, text, space in zip(batch, texts, _spaces(tx, batch), strict=True):
+            found, message = terms(text), stored.message
+            place = (message.at.timestamp(), None, stored.thread, stored.position)
+            traits = (len(found), HAS_TEXT * bool(text.strip()), message.voice, _label(message.name))
+            items.append(Indexed(Entry(stored.doc, space, *place, *traits), found, vectors[text].tobytes()))
+        tx.entries.put(items, new=new)
+
+
+def refill_keywords(tx: Transaction) -> None:
+    """Make the keyword index again. It needs no model."""
+    tx.keywords.reset()
+    last = 0
+    while messages := tx.messages.after(last, 500):
+        spaced = zip(messages, _spaces(tx, messages), strict=True)
+        tx.keywords.add([(stored.doc, space, terms(message_text(stored.message))) for stored, space in spaced])
+        last = messages[-1].doc
+    last = 0
+    while records := tx.records.after(last, 500):
+        tx.keywords.add([(each.doc, tx.records.space_of(each.record), terms(text_of(each))) for each in records])
+        last = records[-1].doc
+
+
+def _spaces(tx: Transaction, messages: Sequence[StoredMessage]) -> Iterator[str]:
+    sessions = tx.sessions.by_serials(list({stored.thread for stored in messages}))
+    spaces = {serial: tx.digests.message_space(session.user) for serial, session in sessions.items()}
+    return (spaces[stored.thread] for stored in messages)
+
+
+def _label(name: str | None) -> str:
+    return (name or "").replace("\0", "")

@@ -1,0 +1,119 @@
+"""Keeps the indexes true to the originals and to the embedder."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+
+from wellkept.errors import StoreError
+from wellkept.indexes.indexing import index_messages, index_records, refill_keywords, text_of
+from wellkept.indexes.pool import Pool
+from wellkept.indexes.shelf import Shelves
+from wellkept.indexes.vector_index import VectorIndex
+from wellkept.indexes.vectorizer import Vectorizer
+from wellkept.recall import terms
+from wellkept.recall.documents import message_text
+from wellkept.settings import Settings
+from wellkept.store.store import Store, Transaction
+
+# Told how many of how many originals are indexed so far.
+Progress = Callable[[int, int], None]
+
+_BATCH = 256
+_log = logging.getLogger("wellkept")
+
+
+class Indexes:
+    """The store's meta says what made its vectors (`indexed_by`), and how far a change of that got (`reindexing`)."""
+
+    def __init__(self, store: Store, vectorizer: Vectorizer, vectors: VectorIndex, settings: Settings) -> None:
+        self.vectorizer, self.vectors = vectorizer, vectors
+        self.shelves = Shelves(settings.cache_megabytes)
+        self._store, self._scan_limit = store, settings.scan_limit
+        self._signature = f"{terms.VERSION}:{vectorizer.embedder.name}"
+        self._ready = False
+        self._lock = threading.Lock()
+
+    def pool(self, tx: Transaction, spaces: Sequence[str]) -> Pool:
+        return Pool(tx, spaces, self.shelves, self.vectors, self._scan_limit)
+
+    def ready(self, progress: Progress | None = None) -> bool:
+        """Before their first use, bring the indexes up to date. Says whether everything was embedded again."""
+        if self._ready:
+            return False
+        self._store.require_open()
+        with self._lock:
+            reindexed = not self._ready and self._catch_up(progress)
+            self._ready = True
+        return reindexed
+
+    def require_current(self, tx: Transaction) -> None:
+        meta = tx.meta()
+        if meta.get("indexed_by") != self._signature or meta.get("reindexing"):
+            raise StoreError("another process has indexed this store with another embedder or version: open it again")
+
+    def heal_keywords(self) -> None:
+        _log.warning("the keyword index is missing or damaged, and is being rebuilt")
+        with self._store.write() as tx:
+            refill_keywords(tx)
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        """Search keeps working meanwhile, in every process."""
+        with self._store.write() as tx:
+            refill_keywords(tx)
+            tx.entries.remove(tx.entries.orphans())
+        if not self.ready(progress):
+            self._embed_all(0, progress, resumable=False)
+
+    def _catch_up(self, progress: Progress | None) -> bool:
+        with self._store.read() as tx:
+            meta, whole = tx.meta(), tx.keywords.count() == tx.count("entries")
+        if not whole:
+            self.heal_keywords()
+        if meta.get("indexed_by") != self._signature:
+            meta = self._claim()
+        if not meta.get("reindexing"):
+            return False
+        _log.warning("the embedder has changed, so every message and record is being embedded again")
+        self._embed_all(int(meta["reindexing"]), progress, resumable=True)
+        return True
+
+    def _claim(self) -> dict[str, str]:
+        # A model that cannot be loaded must fail before the store is marked as its own.
+        self.vectorizer.embed(["probe"])
+        with self._store.write() as tx:
+            if (before := tx.meta().get("indexed_by")) != self._signature:
+                start = "0" if before or tx.count("entries") else ""
+                tx.set_meta(indexed_by=self._signature, embedder=self.vectorizer.source, reindexing=start)
+            return tx.meta()
+
+    def _embed_all(self, last: int, progress: Progress | None, *, resumable: bool) -> None:
+        with self._store.read() as tx:
+            done, total = 0, tx.count("messages") + tx.count("records")
+        while docs := self._embed_after(last, resumable):
+            last, done = docs[-1], done + len(docs)
+            if progress:
+                progress(min(done, total), total)
+        self.vectors.reset()
+        with self._store.write() as tx:
+            self._require_own(tx)
+            tx.set_meta(reindexing="")
+            tx.entries.start_epoch()
+        self.vectors.wake()
+
+    def _embed_after(self, last: int, resumable: bool) -> list[int]:
+        with self._store.read() as tx:
+            texts = {stored.doc: message_text(stored.message) for stored in tx.messages.after(last, _BATCH)}
+            texts |= {stored.doc: text_of(stored) for stored in tx.records.after(last, _BATCH)}
+        if docs := sorted(texts)[:_BATCH]:
+            vectors = self.vectorizer.prepare(texts[doc] for doc in docs)
+            with self._store.write() as tx:
+                self._require_own(tx)
+                index_messages(tx, tx.messages.by_docs(docs), vectors, new=False)
+                index_records(tx, tx.records.by_docs(docs), vectors, new=False)
+                if resumable and tx.meta()["reindexing"]:
+                    tx.set_meta(reindexing=str(docs[-1]))
+        return docs
+
+    def _require_own(self, tx: Transaction) -> None:
+        if tx.meta()["indexed_by"] != self._signature:
+            self.require_current(tx)

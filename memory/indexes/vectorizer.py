@@ -1,0 +1,72 @@
+"""Unit vectors from any embedder."""
+
+import os
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from wellkept.embedding.contract import Embedder
+from wellkept.embedding.model import DEFAULT_MODEL, load
+from wellkept.errors import InvalidInput, WellkeptError
+from wellkept.indexes.vector_index import Vectors
+
+_BATCH = 2_048
+
+
+class Vectorizer:
+    """`source` lets a later process load the same model. It is empty for the default and for a host's own object."""
+
+    def __init__(self, embedder: Embedder, source: str = "") -> None:
+        self.embedder, self.source = embedder, source
+
+    @classmethod
+    def of(cls, embedder: Embedder | str | os.PathLike[str]) -> "Vectorizer":
+        if isinstance(embedder, str | os.PathLike):
+            folder = os.path.expanduser(embedder)
+            source = os.path.abspath(folder) if folder and os.path.isdir(folder) else os.fspath(embedder)
+            return cls(load(source), "" if source == DEFAULT_MODEL else source)
+        if not isinstance(embedder, Embedder) or not isinstance(embedder.name, str) or not embedder.name:
+            raise InvalidInput("embedder must be a hub name, a folder, or an object with `name` and `embed(texts)`")
+        return cls(embedder)
+
+    def query(self, text: str) -> Vectors:
+        special = getattr(self.embedder, "embed_query", None)
+        rows = self._checked(lambda: [special(text)] if special else self.embedder.embed([text]), 1)
+        return np.asarray(rows[0])
+
+    def prepare(self, texts: Iterable[str] = ()) -> "Prepared":
+        """Embed ahead of a write, so that the store is not locked while a model runs."""
+        prepared = Prepared(self)
+        prepared.include(texts)
+        return prepared
+
+    def embed(self, texts: list[str]) -> Vectors:
+        return self._checked(lambda: self.embedder.embed(texts), len(texts))
+
+    def _checked(self, run: Callable[[], object], count: int) -> Vectors:
+        try:
+            rows = np.asarray(run(), dtype=np.float32)
+        except WellkeptError:
+            raise
+        except Exception as error:
+            raise WellkeptError(f"the embedder {self.embedder.name} failed with {type(error).__name__}") from error
+        if rows.ndim != 2 or len(rows) != count or not rows.shape[1] or not np.isfinite(rows).all():
+            raise InvalidInput(f"the embedder must return a row of finite numbers for each text, not {rows.shape}")
+        return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12), np.float32)
+
+
+class Prepared(dict[str, Vectors]):
+    """Vectors by text. One that was not foreseen is made when it is asked for."""
+
+    def __init__(self, vectorizer: Vectorizer) -> None:
+        self._vectorizer = vectorizer
+
+    def include(self, texts: Iterable[str]) -> None:
+        missing = [text for text in dict.fromkeys(texts) if text not in self]
+        for start in range(0, len(missing), _BATCH):
+            batch = missing[start : start + _BATCH]
+            self.update(zip(batch, self._vectorizer.embed(batch), strict=True))
+
+    def __missing__(self, text: str) -> Vectors:
+        self.include([text])
+        return self[text]

@@ -1,0 +1,1 @@
+"""The way in: messages become a transcript, and the transcript becomes records."""

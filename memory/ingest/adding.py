@@ -1,0 +1,21 @@
+"""messages → redact → transcript (committed) → extract → policies → records (one transaction) → indexes"""
+
+from wellkept import validation
+from wellkept.caller import Caller
+from wellkept.core import Core
+from wellkept.ingest import extraction, parsing, transcript
+from wellkept.results import AddResult
+
+
+def add(
+    core: Core, messages: parsing.Messages, caller: Caller, at: object, extract: object, metadata: object
+) -> AddResult:
+    said, extract = validation.optional_moment(at, "at"), validation.flag(extract, "extract")
+    tags, kinds = core.redactor.redact_json(validation.metadata(metadata))
+    drafts, redactions = parsing.redact(parsing.parse(messages), core.redactor)
+    session, added = transcript.append(core, drafts, caller, said, tags, extract)
+    decisions = extraction.extract_pending(core, session) if extract else []
+    records = extraction.records_of(core, decisions, caller.user)
+    return AddResult(
+        session=session.id, records=records, decisions=decisions, redactions=redactions + kinds, added=added
+    )

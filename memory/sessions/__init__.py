@@ -1,0 +1,1 @@
+"""Sessions that resume, fork, compact and expire."""
