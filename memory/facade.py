@@ -235,7 +235,7 @@ class Memory:
         text: str | None = None,
         *,
         pinned: bool | None = None,
-        expires_at: Moment | None | _Omitted = _Omitted.KEEP,
+        expires_at: Moment | _Omitted | None = _Omitted.KEEP,
         metadata: Mapping[str, Any] | None = None,
         version: int | None = None,
         user: str | None = None,

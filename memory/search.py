@@ -8,7 +8,7 @@ import numpy as np
 
 from wellkept.caller import Caller
 from wellkept.core import Core, healing
-from wellkept.indexes.indexing import HAS_TEXT, VERIFIED, WAS_VERIFIED, text_of
+from wellkept.indexes.indexing import VERIFIED, WAS_VERIFIED, text_of
 from wellkept.indexes.vector_index import Vectors
 from wellkept.recall import rerank as reranking
 from wellkept.recall.documents import message_text
@@ -66,7 +66,7 @@ def best_messages(
 ) -> list[tuple[Ranked, StoredMessage]]:
     """Of a message that forks share, only the best copy."""
     pool = core.indexes.pool(tx, [tx.digests.message_space(user)])
-    allowed = pool.columns["marks"] & HAS_TEXT > 0
+    allowed = pool.columns["length"] > 0
     if threads is not None:
         allowed &= np.isin(pool.columns["thread"], threads)
     depth = limit

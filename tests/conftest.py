@@ -1,7 +1,13 @@
+import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+
+from wellkept import Memory
+
+# Otherwise each store would start Chroma as it closes. The tests of Chroma ask for it.
+os.environ["WELLKEPT_FLUSH_ON_CLOSE"] = "0"
 
 
 class Clock:
@@ -29,9 +35,7 @@ def location(tmp_path):
 
 @pytest.fixture
 def memory(location, clock):
-    from wellkept import Memory, Settings
-
-    with Memory(location, clock=clock, settings=Settings(flush_on_close=False)) as opened:
+    with Memory(location, clock=clock) as opened:
         yield opened
 
 

@@ -90,7 +90,7 @@ def forget_project(core: Core, project: str) -> Forgotten:
 def purge(core: Core) -> None:
     """Each step can be repeated, so a purge that raised is finished by the next."""
     sweep(core.store)
-    core.indexes.vectors.reset()
+    core.indexes.vectors.erase()
     core.indexes.shelves.clear()
     core.store.backend.scrub()
     core.indexes.vectors.wake()

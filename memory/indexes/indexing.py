@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from wellkept.indexes.vectorizer import Prepared
-from wellkept.recall.documents import message_text, record_text
+from wellkept.recall.documents import message_marks, message_text, record_text
 from wellkept.recall.terms import terms
 from wellkept.store.entries import Entry, Indexed
 from wellkept.store.messages import StoredMessage
@@ -12,8 +12,6 @@ from wellkept.store.store import Transaction
 
 # The bits of a record's `marks`. One that `WAS_VERIFIED` is found with `as_of`.
 VERIFIED, WAS_VERIFIED, UNCONFIRMED, STANDING, KEYED = 1, 2, 4, 8, 16
-# The bit of a message's `marks`. One without text is never a hit.
-HAS_TEXT = 1
 
 _STANDING_KINDS = ("instruction", "convention", "state")
 _INDEXED_QUOTES = 4
@@ -39,8 +37,8 @@ def record_entry(tx: Transaction, stored: StoredRecord, length: int) -> Entry:
         | KEYED * (record.key is not None)
     )
     until = min((end.timestamp() for end in (record.valid_to, record.expires_at) if end), default=None)
-    space, speaker = tx.records.space_of(record), _label(stored.speaker)
-    return Entry(stored.doc, space, record.valid_from.timestamp(), until, 0, 0, length, marks, "", speaker)
+    space = tx.records.space_of(record)
+    return Entry(stored.doc, space, record.valid_from.timestamp(), until, 0, 0, length, marks, "", "")
 
 
 def index_records(tx: Transaction, records: Sequence[StoredRecord], vectors: Prepared, *, new: bool) -> None:
@@ -63,7 +61,7 @@ def index_messages(tx: Transaction, messages: Sequence[StoredMessage], vectors: 
         for stored, text, space in zip(batch, texts, _spaces(tx, batch), strict=True):
             found, message = terms(text), stored.message
             place = (message.at.timestamp(), None, stored.thread, stored.position)
-            traits = (len(found), HAS_TEXT * bool(text.strip()), message.voice, _label(message.name))
+            traits = (len(found), message_marks(message), message.voice, _label(message.name))
             items.append(Indexed(Entry(stored.doc, space, *place, *traits), found, vectors[text].tobytes()))
         tx.entries.put(items, new=new)
 

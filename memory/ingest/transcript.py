@@ -70,7 +70,7 @@ def append(
 
 def _plan(tx: Transaction, session: StoredSession, drafts: Sequence[Draft]) -> _Plan:
     hashes = Digests(session.key)
-    digests = [_digest(hashes, draft) for draft in drafts]
+    digests = [digest_of(hashes, draft) for draft in drafts]
     plan = _Plan([], [], hashes.of([draft.id for draft in drafts], digests))
     repeated = range(0)
     if session.length and not all(draft.id for draft in drafts):
@@ -94,7 +94,7 @@ def _plan(tx: Transaction, session: StoredSession, drafts: Sequence[Draft]) -> _
     return plan
 
 
-def _digest(hashes: Digests, draft: Draft) -> str:
+def digest_of(hashes: Digests, draft: Draft) -> str:
     """Times and stray fields differ between copies of one message, so they count only when nothing else is there."""
     fields = draft.fields
     said = fields["content"] or None, fields["tool_calls"] or None

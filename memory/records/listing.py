@@ -94,8 +94,8 @@ def _ordered(core: Core, docs: list[int], query: str | None) -> Iterator[int]:
 @healing
 def _nearest(core: Core, docs: list[int], vector: Vectors) -> list[int]:
     with core.reading() as tx:
-        waiting = [parcel.doc for parcel in tx.entries.parcels(_MOST_WAITING)]
-        nearest = core.indexes.vectors.nearest(vector, None, _SHORTLIST) if len(waiting) < _MOST_WAITING else None
+        waiting = tx.entries.waiting(None)
+        nearest = core.indexes.vectors.nearest(tx, vector, None, _SHORTLIST) if len(waiting) < _MOST_WAITING else None
     if not nearest:
         return []
     ordered, selected, indexed = _by_meaning(core, list({*nearest, *waiting}), vector), set(docs), set(nearest)

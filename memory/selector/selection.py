@@ -112,7 +112,8 @@ class _Selection:
         """By row, best first. Standing records take part, in case the budget drops one that matters now."""
         if not self._request.text.strip() or not self._live.any():
             return {}
-        ranked = relevant(self._request.text, self._vector, self._pool, self._now, self._live, 3 * _MOST_RECALLED)
+        asked, embedder = (self._request.text, self._vector), self._core.indexes.vectorizer.embedder
+        ranked = relevant(*asked, self._pool, self._now, self._live, 3 * _MOST_RECALLED, embedder=embedder)
         rows = [each.row for each in ranked]
         return dict(zip(rows, self._pool.records(rows), strict=True))
 
