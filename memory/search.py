@@ -42,14 +42,18 @@ def search_records(
 
 
 @healing
-def search_messages(core: Core, query: str, within: Caller, limit: int, rerank: bool) -> list[MessageHit]:
-    """`within` narrows by its project and its session, where it has them."""
+def search_messages(
+    core: Core, query: str, within: Caller, limit: int, rerank: bool, projects: Sequence[str] | None = None
+) -> list[MessageHit]:
+    """`within` narrows by its project and session. Without either, `projects` narrows to sessions in those or none."""
     if not query.strip():
         return []
     vector = core.indexes.vectorizer.query(query)
     with core.reading() as tx:
         user, project, session = within
         threads = tx.sessions.serials(user, project=project, id=session) if project or session else None
+        if threads is None and projects is not None:
+            threads = [serial for each in (None, *projects) for serial in tx.sessions.serials_open_to(user, each)]
         found = best_messages(core, tx, query, vector, user, threads, _depth(limit, rerank))
         sessions = tx.sessions.by_serials(list({stored.thread for _, stored in found}))
     ranked, messages = [each for each, _ in found], {each.row: stored for each, stored in found}

@@ -25,6 +25,8 @@ class Listing(NamedTuple):
     selection: Selection
     filters: dict[str, Any]
     query: str | None
+    # Stands in for the selection's docs, where the caller may see only some of them.
+    docs: list[int] | None = None
 
 
 def matches(stored: StoredRecord, filters: dict[str, Any]) -> bool:
@@ -61,7 +63,7 @@ def conflicts(core: Core, viewer: Viewer) -> list[Conflict]:
 
 def _selected(core: Core, listing: Listing) -> list[int]:
     with core.store.read() as tx:
-        docs = tx.records.docs(listing.selection, core.now())
+        docs = tx.records.docs(listing.selection, core.now()) if listing.docs is None else listing.docs
         if not listing.filters:
             return docs
         chunks = (tx.records.by_docs(docs[start : start + _CHUNK]) for start in range(0, len(docs), _CHUNK))
