@@ -1,0 +1,1 @@
+"""A small model-labelled set, so that `wellkept eval` runs anywhere."""

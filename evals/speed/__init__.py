@@ -1,0 +1,1 @@
+"""The speed benchmark. Whatever is timed runs in a process of its own."""

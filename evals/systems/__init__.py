@@ -1,0 +1,1 @@
+"""wellkept and its peers, each behind the same few calls."""
