@@ -33,6 +33,7 @@ COMMANDS: dict[str, str] = {
     "serve": "wellkept.cli.serve:serve",
     "tokens": "wellkept.cli.tokens:app",
     "mcp": "wellkept.cli.mcp:mcp",
+    "eval": "wellkept.evals.command:app",
 }
 
 
