@@ -5,12 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wellkept.extractors.contract import Candidate, Extractor
+    from wellkept.extractors.llm.endpoint import LLMExtractor
+    from wellkept.extractors.mem0 import Mem0Extractor
     from wellkept.extractors.message import Message
 
-__all__ = ["Candidate", "Extractor", "Message"]
+__all__ = ["Candidate", "Extractor", "LLMExtractor", "Mem0Extractor", "Message"]
 
 # Loaded on first use, so that importing the errors does not import pydantic.
-_HOMES = {"Candidate": "contract", "Extractor": "contract", "Message": "message"}
+_HOMES = {
+    "Candidate": "contract",
+    "Extractor": "contract",
+    "LLMExtractor": "llm.endpoint",
+    "Mem0Extractor": "mem0",
+    "Message": "message",
+}
 
 if not TYPE_CHECKING:
 
