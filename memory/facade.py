@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from enum import Enum
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from wellkept import health, search, validation
@@ -24,6 +25,7 @@ from wellkept.results import (
     Context,
     Forgotten,
     Hit,
+    Loaded,
     MessageHit,
     Page,
     Record,
@@ -32,8 +34,10 @@ from wellkept.results import (
     Status,
 )
 from wellkept.selector import selection
+from wellkept.sessions.manager import Sessions
 from wellkept.settings import Settings
 from wellkept.store.records import Selection
+from wellkept.transfer import backup, exporting, loading
 
 Moment = datetime | str
 
@@ -64,6 +68,7 @@ class Memory:
     ) -> None:
         options = Options(extractor, embedder, tokenizer, rules, clock, patterns, policies, settings)
         self._core = open_core(location, options)
+        self.sessions = Sessions(self._core)
 
     def add(
         self,
@@ -306,6 +311,21 @@ class Memory:
             counts = deletion.forget_project(self._core, validation.identifier(project, "project"))
         self.purge()
         return counts
+
+    def export(self, *, user: str | None = None, session: str | None = None) -> Iterator[dict[str, Any]]:
+        """JSON-ready rows, from one snapshot, of everything, of one user, or of one of their sessions."""
+        user, session = validation.optional_identifier(user, "user"), validation.optional_identifier(session, "session")
+        if session and not user:
+            raise InvalidInput("session= needs user=")
+        return exporting.export(self._core, user, session)
+
+    def load(self, rows: Iterable[Mapping[str, Any]]) -> Loaded:
+        """Restore an export, all or nothing. Loading it again adds nothing, and brings back nothing deleted."""
+        return loading.load(self._core, rows)
+
+    def backup(self, folder: str | os.PathLike[str]) -> Path:
+        """Copy the store, consistently and while it is in use, to a new folder that `Memory` can open."""
+        return backup.backup(self._core, folder)
 
     def rebuild(self, *, progress: Progress | None = None) -> Report:
         """Make every index again from the originals. `progress` is told how many of how many are done."""

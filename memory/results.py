@@ -129,6 +129,14 @@ class Forgotten(Result):
     messages: int
 
 
+class Loaded(Result):
+    """How many of each were new to the store."""
+
+    records: int
+    sessions: int
+    messages: int
+
+
 class Report(Result):
     """The health of a store. `waiting` vectors are searchable already, and not yet in Chroma."""
 

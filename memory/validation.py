@@ -96,7 +96,7 @@ def optional_moment(value: object, name: str) -> datetime | None:
     return None if value is None else moment(value, name)
 
 
-def json_value(value: object, name: str, limit: int = MAX_MESSAGE) -> tuple[Any, int]:
+def json_value(value: object, name: str, limit: int = MAX_MESSAGE, deepest: int = MAX_DEPTH) -> tuple[Any, int]:
     """A copy made of JSON's types alone, and its size in characters. Stops as soon as a limit is passed."""
     size = 0
 
@@ -105,8 +105,8 @@ def json_value(value: object, name: str, limit: int = MAX_MESSAGE) -> tuple[Any,
         size += max(len(item), 1) if isinstance(item, str) else 1
         if size > limit:
             raise InvalidInput(f"{name} is larger than the limit of {limit:,} characters")
-        if depth > MAX_DEPTH:
-            raise InvalidInput(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels")
+        if depth > deepest:
+            raise InvalidInput(f"{name} is nested deeper than the limit of {deepest} levels")
         if isinstance(item, str):
             return encodable(item)
         if isinstance(item, float) and not math.isfinite(item):

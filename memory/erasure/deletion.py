@@ -21,23 +21,42 @@ def delete_record(core: Core, id: str, viewer: Viewer) -> None:
     with core.writing() as tx:
         stored = viewer.find(tx, id)
         writer = Writer(tx, core.indexes.vectorizer.prepare(), core.now())
-        record = stored.record
-        texts = list(dict.fromkeys([record.text, *(revision.text for revision in tx.revisions.of(record.id))]))
-        writer.remove(stored)
-        for source in record.sources:
-            if source not in stored.quotes and (session := tx.sessions.get(source.user, source.session)):
-                blank_messages(writer, tx.messages.by_ids(session.serial, [source.message_id]), [source.quote])
-        for user in {record.user, *(source.user for source in record.sources)}:
-            quotes = list({source.quote for source in stored.quotes if source.user == user})
-            tx.tombstones.bury(record.id, user, [*texts, *quotes], writer.now)
-            blank_everywhere(writer, user, [*quotes, *(t for t in texts if len(t.encode()) >= _DISTINCTIVE_BYTES)])
+        texts = [revision.text for revision in tx.revisions.of(id)]
+        for user, quotes in _quotes_by_user(stored).items():
+            tx.tombstones.bury(id, user, [stored.record.text, *texts, *quotes], writer.now)
+        erase_record(writer, stored)
     sweep(core.store)
+
+
+def erase_record(writer: Writer, stored: StoredRecord) -> None:
+    texts = [revision.text for revision in writer.tx.revisions.of(stored.record.id)]
+    writer.remove(stored)
+    blank_record(writer, stored, texts)
+
+
+def blank_record(writer: Writer, stored: StoredRecord, earlier_texts: Sequence[str]) -> None:
+    """Its words go wherever its users have them. A "yes" goes only where it was said."""
+    tx = writer.tx
+    for source in stored.record.sources:
+        if source not in stored.quotes and (session := tx.sessions.get(source.user, source.session)):
+            blank_messages(writer, tx.messages.by_ids(session.serial, [source.message_id]), [source.quote])
+    texts = [text for text in {stored.record.text, *earlier_texts} if len(text.encode()) >= _DISTINCTIVE_BYTES]
+    for user, quotes in _quotes_by_user(stored).items():
+        blank_everywhere(writer, user, list({*quotes, *texts}))
+
+
+def _quotes_by_user(stored: StoredRecord) -> dict[str, set[str]]:
+    users = {stored.record.user, *(source.user for source in stored.record.sources)}
+    return {user: {source.quote for source in stored.quotes if source.user == user} for user in users}
 
 
 def delete_session(writer: Writer, session: StoredSession) -> int:
     """Its transcript, what is kept beside it, and the quotes taken from it. Returns how many messages it had."""
     tx, here = writer.tx, (session.user, session.id)
     end_state(writer, session, "its session was deleted")
+    # So that no fork of a later session with this id takes them up.
+    for stored in _selected(writer, Selection(user=session.user, session=session.id)):
+        writer.amend(stored, ended_at_length=0)
     for stored in tx.records.sourced_from(*here):
         sources = [source for source in stored.record.sources if (source.user, source.session) != here]
         writer.amend(stored, sources=sources)

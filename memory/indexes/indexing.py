@@ -13,12 +13,12 @@ from wellkept.store.store import Transaction
 # The bits of a record's `marks`. One that `WAS_VERIFIED` is found with `as_of`.
 VERIFIED, WAS_VERIFIED, UNCONFIRMED, STANDING, KEYED = 1, 2, 4, 8, 16
 
-_STANDING_KINDS = ("instruction", "convention", "state")
+STANDING_KINDS = ("instruction", "convention", "state")
 _INDEXED_QUOTES = 4
 
 
 def is_standing(stored: StoredRecord) -> bool:
-    return stored.record.pinned or stored.record.kind in _STANDING_KINDS
+    return stored.record.pinned or stored.record.kind in STANDING_KINDS
 
 
 def text_of(stored: StoredRecord) -> str:

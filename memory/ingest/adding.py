@@ -8,12 +8,19 @@ from wellkept.results import AddResult
 
 
 def add(
-    core: Core, messages: parsing.Messages, caller: Caller, at: object, extract: object, metadata: object
+    core: Core,
+    messages: parsing.Messages,
+    caller: Caller,
+    at: object,
+    extract: object,
+    metadata: object,
+    serial: int | None = None,
 ) -> AddResult:
+    """With `serial`, the session must be that very one. Otherwise it is created if need be."""
     said, extract = validation.optional_moment(at, "at"), validation.flag(extract, "extract")
     tags, kinds = core.redactor.redact_json(validation.metadata(metadata))
     drafts, redactions = parsing.redact(parsing.parse(messages), core.redactor)
-    session, added = transcript.append(core, drafts, caller, said, tags, extract)
+    session, added = transcript.append(core, drafts, caller, said, tags, extract, serial)
     decisions = extraction.extract_pending(core, session) if extract else []
     records = extraction.records_of(core, decisions, caller.user)
     return AddResult(

@@ -24,6 +24,7 @@ class Claim:
     verdict: Verdict
     # The message that makes it count: the user's "yes" if there was one, otherwise the one that it quotes.
     message: Message
+    position: int
     metadata: dict[str, Any]
     sources: list[Source]
     # The ids of the messages back to the user's previous turn: what "that" may point at.
@@ -64,7 +65,11 @@ def weigh(
             quotes.setdefault(agreed, messages[agreed].spoken[:200])
         sources = [Source(user=session.user, session=session.id, message_id=id, quote=q) for id, q in quotes.items()]
         stored = shown[place]
-        claims.append(Claim(candidate, verdict, stored.message, stored.metadata, sources, _preceding(shown, place)))
+        claims.append(
+            Claim(
+                candidate, verdict, stored.message, stored.position, stored.metadata, sources, _preceding(shown, place)
+            )
+        )
     return claims
 
 

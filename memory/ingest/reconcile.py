@@ -27,7 +27,7 @@ class Reconciler:
         self._neighbours, self._caller, self._judge = neighbours, caller, judge
 
     def decide(self, claim: Claim) -> Decision:
-        candidate = claim.candidate
+        candidate, self._writer.length = claim.candidate, claim.position + 1
         if claim.verdict.status == "refused":
             return _decision(claim, "refused", claim.verdict.reason)
         if candidate.act != "assert":

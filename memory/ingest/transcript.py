@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from wellkept.caller import Caller
 from wellkept.core import Core, healing
-from wellkept.errors import ConflictError
+from wellkept.errors import ConflictError, NotFound
 from wellkept.indexes.indexing import index_messages
 from wellkept.ingest.parsing import Draft
 from wellkept.recall.documents import message_text
@@ -41,7 +41,13 @@ def chained(key: str, digests: Iterable[str], chain: str = "") -> str:
 
 @healing
 def append(
-    core: Core, drafts: Sequence[Draft], caller: Caller, at: datetime | None, metadata: dict[str, Any], extract: bool
+    core: Core,
+    drafts: Sequence[Draft],
+    caller: Caller,
+    at: datetime | None,
+    metadata: dict[str, Any],
+    extract: bool,
+    serial: int | None = None,
 ) -> tuple[StoredSession, int]:
     """The session after the write, and how many messages were new to it."""
     now = core.now()
@@ -52,6 +58,8 @@ def append(
     stage: Stage = "pending" if extract else "skipped"
     with core.writing(caller.user) as tx:
         session = caller.find_session(tx, now) or new_session(tx, caller, now)
+        if serial not in (None, session.serial):
+            raise NotFound(f"there is no session {session.id!r}")
         plan, stored = _plan(tx, session, drafts), []
         for doc, (draft, digest) in zip(tx.serials(len(plan.new)), plan.new, strict=True):
             message = draft.message(draft.id or secrets.token_hex(8), at or now, session.last_id)

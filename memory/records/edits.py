@@ -36,7 +36,7 @@ def stamp(core: Core, by: object, reason: object, user: str | None) -> Stamp:
 
 @healing
 def remember(core: Core, statement: Statement, caller: Caller, stamp: Stamp) -> Record:
-    _refuse_credentials(core, text=statement.text, key=statement.key, metadata=statement.metadata)
+    refuse_credentials(core, text=statement.text, key=statement.key, metadata=statement.metadata)
     now, verified = core.now(), statement.status == "verified"
     with core.store.read() as tx:
         caller = caller.resolved(tx, now)
@@ -66,7 +66,7 @@ def remember(core: Core, statement: Statement, caller: Caller, stamp: Stamp) -> 
 @healing
 def update(core: Core, id: str, viewer: Viewer, fields: dict[str, Any], version: int | None, stamp: Stamp) -> Record:
     """`fields` holds only what is to change."""
-    _refuse_credentials(core, text=fields.get("text"), metadata=fields.get("metadata"))
+    refuse_credentials(core, text=fields.get("text"), metadata=fields.get("metadata"))
     now = core.now()
     with core.store.read() as tx:
         record = viewer.find(tx, id).record
@@ -141,7 +141,7 @@ def _take_key(writer: Writer, stored: StoredRecord, stamp: Stamp) -> None:
                 writer.supersede(old, stored, writer.now, Stamp(stamp.by, stamp.reason or "its key has a new value"))
 
 
-def _refuse_credentials(core: Core, **values: object) -> None:
+def refuse_credentials(core: Core, **values: object) -> None:
     for name, value in values.items():
         if kinds := core.redactor.redact_json(value)[1]:
             raise PolicyError(f"the {name} holds a credential ({', '.join(sorted(set(kinds)))}), which is never stored")

@@ -31,11 +31,14 @@ def new_record(now: datetime, *, valid_from: datetime, **fields: Any) -> Record:
 class Writer:
     def __init__(self, tx: Transaction, vectors: Prepared, now: datetime) -> None:
         self.tx, self.vectors, self.now = tx, vectors, now
+        # The point of the transcript that a change belongs to, if that is not its end.
+        self.length: int | None = None
 
     def create(self, record: Record, stamp: Stamp, **inner: Any) -> StoredRecord:
         """`inner` are the other fields of `StoredRecord`."""
         [doc] = self.tx.serials(1)
-        stored = StoredRecord(doc=doc, record=record, **{"affirmed_at": record.valid_from, **inner})
+        inner = {"affirmed_at": record.valid_from, "made_at_length": self._length(record), **inner}
+        stored = StoredRecord(doc=doc, record=record, **inner)
         self.tx.records.save(stored)
         index_records(self.tx, [stored], self.vectors, new=True)
         self._note(record, "created", stamp)
@@ -43,6 +46,8 @@ class Writer:
 
     def change(self, stored: StoredRecord, action: str, stamp: Stamp, **fields: Any) -> StoredRecord:
         """A new version."""
+        if stored.record.session and "status" in fields:
+            fields["ended_at_length"] = None if fields["status"] in OPEN else self._length(stored.record)
         changed = self.amend(stored, **fields, version=stored.record.version + 1)
         self._note(changed.record, action, stamp)
         if changed.record.status not in OPEN:
@@ -72,6 +77,11 @@ class Writer:
         self.tx.revisions.delete(id)
         self.tx.conflicts.settle(id)
         self.tx.entries.remove([stored.doc])
+
+    def _length(self, record: Record) -> int:
+        if not record.session or not (session := self.tx.sessions.get(record.user, record.session)):
+            return 0
+        return session.length if self.length is None else self.length
 
     def _note(self, record: Record, action: str, stamp: Stamp) -> None:
         said = {"action": action, "by": stamp.by, "reason": stamp.reason, "text": record.text, "status": record.status}

@@ -29,10 +29,15 @@ def outputs(message: Message) -> dict[str, str]:
 
 
 def describe(store: Store, stored: StoredMessage, text: str) -> Artifact:
+    """The artifact, with its file in place."""
+    if (artifact := located(store, stored, text)).path:
+        _write(store, stored.doc, artifact.path, text.encode())
+    return artifact
+
+
+def located(store: Store, stored: StoredMessage, text: str) -> Artifact:
     digest, folder = _hash(text), store.backend.folder
     path = folder / _FOLDER / f"{stored.doc}-{digest}.txt" if folder else None
-    if path:
-        _write(store, stored.doc, path, text.encode())
     return Artifact(hash=digest, path=path, preview=text[:_PREVIEW], size=len(text), message_id=stored.message.id)
 
 

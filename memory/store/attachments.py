@@ -4,7 +4,7 @@ One shape serves them all, so erasure and export reach every kind without knowin
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -50,6 +50,16 @@ class Attachments:
         """Oldest first."""
         where, values = conditions(user_id=user, session_id=session, kind=kind)
         return self._select(f"{where} ORDER BY serial", values)
+
+    def each(self, user: str | None, session: str | None) -> Iterator[Attachment]:
+        """As `matching`, reading a few at a time."""
+        where, values = conditions(user_id=user, session_id=session)
+        serials = sorted(
+            serial for (serial,) in self._sql.rows(f"SELECT serial FROM attachments WHERE {where}", values)
+        )
+        for start in range(0, len(serials), 100):
+            chunk = serials[start : start + 100]
+            yield from self._select(f"serial IN ({','.join('?' * len(chunk))}) ORDER BY serial", chunk)
 
     def that_may_hold(self, user: str, words: str) -> list[Attachment]:
         where, values = may_hold("body", words)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from wellkept.results import Revision
-from wellkept.store.backend import Connection, rows_among
+from wellkept.store.backend import Connection, conditions, rows_among
 from wellkept.store.digests import Digests, new_key
 
 # `unsure`: both are verified and may both be true. `contested`: the newer would replace another user's record.
@@ -82,6 +82,14 @@ class Tombstones:
 
     def keys(self, user: str) -> list[str]:
         return [key for (key,) in self._sql.rows("SELECT key FROM user_keys WHERE user_id = ? ORDER BY key", [user])]
+
+    def all_keys(self, user: str | None) -> list[tuple[str, str]]:
+        where, values = conditions(user_id=user)
+        return sorted(map(tuple, self._sql.rows(f"SELECT user_id, key FROM user_keys WHERE {where}", values)))
+
+    def all(self, user: str | None) -> list[tuple[str, str, str, float]]:
+        where, values = conditions(user_id=user)
+        return sorted(map(tuple, self._sql.rows(f"SELECT * FROM tombstones WHERE {where}", values)))
 
     def add_key(self, user: str, key: str) -> None:
         self._sql.run("INSERT INTO user_keys VALUES (?, ?) ON CONFLICT DO NOTHING", [user, key])

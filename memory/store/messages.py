@@ -55,6 +55,9 @@ class Messages:
     def after(self, doc: int, limit: int) -> list[StoredMessage]:
         return self._select("doc > ? ORDER BY doc LIMIT ?", [doc, limit])
 
+    def longer_than(self, thread: int, size: int) -> list[StoredMessage]:
+        return self._select("thread = ? AND length(body) > ? ORDER BY position", [thread, size])
+
     def places(self, thread: int, ids: Sequence[str]) -> dict[str, tuple[int, str]]:
         """The position and digest of those ids that the session holds."""
         query = "SELECT id, position, digest FROM messages WHERE thread = ? AND id IN ({})"

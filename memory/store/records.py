@@ -37,6 +37,9 @@ class StoredRecord(BaseModel):
     keyed: bool = False
     # The sources that are a user's "yes", as (session, message id). Their words say nothing by themselves.
     assents: list[tuple[str, str]] = []
+    # For a session's own record: how many messages there were when it was made, and when it ended. Forks need it.
+    made_at_length: int = 0
+    ended_at_length: int | None = None
 
     @property
     def quotes(self) -> list[Source]:

@@ -55,6 +55,9 @@ class Sessions:
         where, values = conditions(user_id=user, project_id=project)
         return self._select(f"{where} ORDER BY serial", values)
 
+    def expired(self, now: datetime) -> list[StoredSession]:
+        return self._select("expires_at <= ? ORDER BY serial", [now.timestamp()])
+
     def serials(self, user: str, *, project: str | None = None, id: str | None = None) -> list[int]:
         where, values = conditions(user_id=user, project_id=project, id=id)
         return [serial for (serial,) in self._sql.rows(f"SELECT serial FROM sessions WHERE {where}", values)]
@@ -78,6 +81,6 @@ class Sessions:
     def delete(self, session: StoredSession) -> None:
         self._sql.run("DELETE FROM sessions WHERE serial = ?", [session.serial])
 
-    def _select(self, where: str, values: list[str]) -> list[StoredSession]:
+    def _select(self, where: str, values: list[str] | list[float]) -> list[StoredSession]:
         rows = self._sql.rows(f"SELECT body FROM sessions WHERE {where}", values)
         return [StoredSession.model_validate_json(body) for (body,) in rows]

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +120,15 @@ class SqliteBackend:
                 if time.monotonic() > deadline:
                     raise StoreError(f"a reader of {self._path} keeps erased data in its log: call purge() again")
                 time.sleep(0.05)
+
+    def copy_to(self, folder: Path) -> None:
+        """One snapshot, without the remains of deleted rows, into an empty folder."""
+        path = folder / FILE
+        path.touch(mode=0o600, exist_ok=False)
+        with self.connection() as connection:
+            connection.run("VACUUM INTO ?", [str(path)])
+            with closing(sqlite3.connect(path)) as copy:
+                copy.execute("PRAGMA journal_mode = WAL")
 
     def problems(self) -> list[str]:
         with self.read() as connection:

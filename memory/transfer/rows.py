@@ -1,0 +1,99 @@
+"""The rows of an export. They hold every original, and nothing that belongs to one store alone."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+
+from wellkept.extractors.message import Message
+from wellkept.results import Revision
+from wellkept.store.audit import Cause
+from wellkept.store.messages import Stage
+from wellkept.store.records import StoredRecord
+from wellkept.store.sessions import StoredSession
+from wellkept.validation import identifier
+
+FORMAT = 1
+
+Id = Annotated[str, AfterValidator(lambda value: identifier(value, "an id"))]
+Hex = Annotated[str, Field(pattern=r"^([0-9a-f]{2}){16,64}$")]
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Header(Row):
+    type: Literal["wellkept"] = "wellkept"
+    format: int = FORMAT
+
+
+class SessionRow(Row):
+    """Its `serial` is 0."""
+
+    type: Literal["session"] = "session"
+    session: StoredSession
+
+
+class MessageRow(Row):
+    """A session's messages follow its row, in order."""
+
+    type: Literal["message"] = "message"
+    message: Message
+    digest: Hex
+    stage: Stage
+    metadata: dict[str, Any]
+
+
+class AttachmentRow(Row):
+    type: Literal["attachment"] = "attachment"
+    user: Id
+    session: Id | None
+    kind: Id
+    key: str
+    position: int
+    at: AwareDatetime
+    body: Any
+
+
+class RecordRow(Row):
+    """Its `doc` is 0."""
+
+    type: Literal["record"] = "record"
+    stored: StoredRecord
+    history: list[Revision]
+
+
+class ConflictRow(Row):
+    type: Literal["conflict"] = "conflict"
+    older: Id
+    newer: Id
+    cause: Cause
+
+
+class KeyRow(Row):
+    """The key of a user's tombstones."""
+
+    type: Literal["key"] = "key"
+    user: Id
+    key: Hex
+
+
+class TombstoneRow(Row):
+    type: Literal["tombstone"] = "tombstone"
+    digest: Hex
+    record_id: Id
+    user: Id
+    deleted_at: float
+
+
+class End(Row):
+    """How many rows came before it, so that a cut-off export is noticed."""
+
+    type: Literal["end"] = "end"
+    rows: int
+
+
+KINDS: dict[str, type[Row]] = {
+    kind.model_fields["type"].default: kind
+    for kind in (Header, SessionRow, MessageRow, AttachmentRow, RecordRow, ConflictRow, KeyRow, TombstoneRow, End)
+}
