@@ -8,11 +8,13 @@ import numpy as np
 
 from wellkept.caller import Caller
 from wellkept.core import Core, healing
+from wellkept.embedding.model import Model
 from wellkept.indexes.indexing import VERIFIED, WAS_VERIFIED, text_of
 from wellkept.indexes.vector_index import Vectors
 from wellkept.recall import rerank as reranking
 from wellkept.recall.documents import message_text
 from wellkept.recall.ranking import Ranked, rank
+from wellkept.recall.survey import Survey
 from wellkept.records.listing import matches
 from wellkept.results import Hit, MessageHit
 from wellkept.store.messages import StoredMessage
@@ -33,7 +35,8 @@ def search_records(
         if filters:
             rows = np.flatnonzero(allowed)
             allowed[rows] = [matches(stored, filters) for stored in pool.records(rows)]
-        ranked = rank(query, vector, pool, _depth(limit, rerank), as_of or now, allowed) if query.strip() else []
+        depth, embedder = _depth(limit, rerank), core.indexes.vectorizer.embedder
+        ranked = rank(query, vector, pool, depth, as_of or now, allowed, embedder=embedder) if query.strip() else []
         rows_found = [each.row for each in ranked]
         found = dict(zip(rows_found, tx.records.at_time(pool.records(rows_found), now), strict=True))
     if rerank:
@@ -48,7 +51,7 @@ def search_messages(
     """`within` narrows by its project and session. Without either, `projects` narrows to sessions in those or none."""
     if not query.strip():
         return []
-    vector = core.indexes.vectorizer.query(query)
+    vector = core.indexes.vectorizer.query(_as_said(core, query, within.user))
     with core.reading() as tx:
         user, project, session = within
         threads = tx.sessions.serials(user, project=project, id=session) if project or session else None
@@ -75,7 +78,7 @@ def best_messages(
         allowed &= np.isin(pool.columns["thread"], threads)
     depth = limit
     while True:
-        ranked = rank(query, vector, pool, depth, core.now(), allowed)
+        ranked = rank(query, vector, pool, depth, core.now(), allowed, embedder=core.indexes.vectorizer.embedder)
         originals = tx.messages.by_docs(pool.columns["doc"][[each.row for each in ranked]].tolist())
         distinct: dict[tuple[str, str], tuple[Ranked, StoredMessage]] = {}
         for each, stored in zip(ranked, originals, strict=True):
@@ -84,6 +87,18 @@ def best_messages(
         if len(distinct) >= limit or len(ranked) < depth:
             return list(distinct.values())[:limit]
         depth *= 4
+
+
+def _as_said(core: Core, query: str, user: str) -> str:
+    """The query with "I" for the speakers that it names. A host's own embedder is given the query as it is.
+
+    This is a read of its own, so that no snapshot is held while the model loads.
+    """
+    if not isinstance(core.indexes.vectorizer.embedder, Model):
+        return query
+    with core.reading() as tx:
+        pool = core.indexes.pool(tx, [tx.digests.message_space(user)])
+        return Survey.of(pool).speakers.in_first_person(query) if len(pool) else query
 
 
 def _depth(limit: int, rerank: bool) -> int:

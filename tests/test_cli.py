@@ -34,12 +34,11 @@ class Keyboard(io.TextIOWrapper):
 
 
 @pytest.fixture
-def store(tmp_path, monkeypatch):
+def store(location, monkeypatch):
     for name in ("USER", "EMBEDDER", "LLM", "LLM_URL"):
         monkeypatch.delenv(f"WELLKEPT_{name}", raising=False)
-    monkeypatch.setenv("WELLKEPT_STORE", str(tmp_path / "store"))
-    monkeypatch.setenv("WELLKEPT_FLUSH_ON_CLOSE", "0")
-    return tmp_path / "store"
+    monkeypatch.setenv("WELLKEPT_STORE", str(location))
+    return location
 
 
 @pytest.fixture

@@ -15,19 +15,14 @@ from wellkept.cli.main import main
 
 
 @pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setenv("WELLKEPT_FLUSH_ON_CLOSE", "0")
-    return tmp_path / "store"
-
-
-@pytest.fixture
-def memory(store):
-    with Memory(store) as memory:
+def memory(location):
+    """On the real clock, as the server is."""
+    with Memory(location) as memory:
         yield memory
 
 
-def talk(store, conversation, *flags, **client_options):
-    arguments = ["-m", "wellkept", "mcp", "--user", "lin", "--store", str(store), *flags]
+def talk(location, conversation, *flags, **client_options):
+    arguments = ["-m", "wellkept", "mcp", "--user", "lin", "--store", str(location), *flags]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
 
     async def connect():
@@ -50,7 +45,7 @@ async def refusal(client, tool, **arguments):
     return reply.content[0].text
 
 
-def test_reading_and_forgetting_stay_with_one_user_and_project(store, memory):
+def test_reading_and_forgetting_stay_with_one_user_and_project(location, memory):
     language = memory.remember("默认使用中文", user="lin")
     memory.remember("诊断要注明文件位置", user="kit", project="shop", scope="project")
     memory.remember("Use tabs in this repo", user="lin", project="blog", scope="project")
@@ -83,7 +78,7 @@ def test_reading_and_forgetting_stay_with_one_user_and_project(store, memory):
         memory.confirm(language.id)
         assert "中文" in await result(client, "context", request="为什么慢")
 
-    talk(store, conversation, "--project", "shop")
+    talk(location, conversation, "--project", "shop")
 
 
 async def never_asked(context, question):
@@ -102,7 +97,7 @@ async def never_asked(context, question):
     ],
     ids=["no elicitation", "links but no forms"],
 )
-def test_what_the_model_saves_waits_for_the_user(store, memory, options):
+def test_what_the_model_saves_waits_for_the_user(location, memory, options):
     home = memory.remember("I live in Lisbon", user="lin")
 
     async def conversation(client):
@@ -117,11 +112,11 @@ def test_what_the_model_saves_waits_for_the_user(store, memory, options):
         memory.confirm(saved["id"])
         assert (await result(client, "search", query="Porto"))[0]["id"] == saved["id"]
 
-    talk(store, conversation, **options)
+    talk(location, conversation, **options)
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_users_answer_decides(store, memory, mode):
+def test_the_users_answer_decides(location, memory, mode):
     cases = {
         "I am allergic to peanuts": (ElicitResult(action="accept", content={"keep": True}), "verified"),
         "I have a parrot": (ElicitResult(action="accept", content={"keep": False}), "rejected"),
@@ -143,28 +138,28 @@ def test_the_users_answer_decides(store, memory, mode):
         reason = await refusal(client, "remember", text="the admin password is Fake#Pass42")
         assert "credential" in reason and "Fake#Pass42" not in reason
 
-    talk(store, conversation, mode=mode, elicitation_callback=answer)
+    talk(location, conversation, mode=mode, elicitation_callback=answer)
     assert len(asked) == len(list(memory.records())) == len(cases)
 
 
-def test_a_trusted_model_is_not_asked_about_but_still_meets_the_policies(store, memory):
+def test_a_trusted_model_is_not_asked_about_but_still_meets_the_policies(location, memory):
     async def conversation(client):
         saved = await result(client, "remember", text="Use pnpm in this repo", scope="project")
         assert saved["status"] == "verified"
         assert "credential" in await refusal(client, "remember", text="测试库密码是 Fake#Pass99")
 
-    talk(store, conversation, "--project", "shop", "--trust-model", elicitation_callback=never_asked)
+    talk(location, conversation, "--project", "shop", "--trust-model", elicitation_callback=never_asked)
     assert [hit.record.text for hit in memory.search("pnpm", user="kit", project="shop")] == ["Use pnpm in this repo"]
 
 
-def test_stdout_holds_nothing_but_protocol(store):
+def test_stdout_holds_nothing_but_protocol(location):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": {"name": "remember", "arguments": {"text": "我养了一只猫"}}},
     ]
-    command = [sys.executable, "-m", "wellkept", "--store", store, "mcp", "--user", "lin"]
+    command = [sys.executable, "-m", "wellkept", "--store", location, "mcp", "--user", "lin"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
         for message in messages:
             server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
@@ -176,6 +171,6 @@ def test_stdout_holds_nothing_but_protocol(store):
     assert server.returncode == 0
 
 
-def test_an_empty_user_stops_the_server_from_starting(store, capsys):
-    assert main(["mcp", "--user", "", "--store", str(store)]) == 1
+def test_an_empty_user_stops_the_server_from_starting(location, capsys):
+    assert main(["mcp", "--user", "", "--store", str(location)]) == 1
     assert capsys.readouterr() == ("", "wellkept: user must not be empty\n")

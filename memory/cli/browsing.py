@@ -60,7 +60,7 @@ def show(
 def conflicts(ctx: typer.Context, user: AnyUser = None, project: Project = None, as_json: Json = False) -> None:
     """List pairs of records that may contradict each other.
 
-    Settle a pair with `wellkept reject` on the one that is wrong.
+    Settle a pair with `wellkept reject` on the wrong one, or `wellkept confirm` on either if both are true.
     """
     with opened(ctx) as memory:
         pairs = memory.conflicts(user=user, project=project)

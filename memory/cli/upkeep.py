@@ -22,8 +22,7 @@ def check(ctx: typer.Context, as_json: Json = False) -> None:
 def rebuild(ctx: typer.Context, as_json: Json = False) -> None:
     """Rebuild every index from the originals, then check."""
     with opened(ctx) as memory, output.progress("Rebuilding") as advance:
-        memory.rebuild(progress=advance)
-        report = memory.check()
+        report = memory.rebuild(progress=advance)
     _show(report, as_json)
 
 

@@ -119,7 +119,16 @@ def cut_short(error: Exception) -> bool:
 def fault(line: int, error: Exception) -> Unreadable:
     """Names the cause, and quotes nothing: the line may hold a credential."""
     if isinstance(error, json.JSONDecodeError):
-        cause = "cut short" if cut_short(error) else error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+        cause = "cut short" if cut_short(error) else _cause(error)
     else:
         cause = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
     return Unreadable(f"line {line}: not valid JSON: {cause}")
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[max(0, error.pos - 200) : error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "a comma before a closing bracket"
+    if after.startswith(("#", "//", "/*", "```")):
+        return "a comment or a code fence"
+    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")

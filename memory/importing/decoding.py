@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from wellkept.errors import InvalidInput
 from wellkept.importing.source import Source, Unreadable
 
-_CHUNK = 1 << 18
 _NOT_ASCII = re.compile("[^\0-\x7f]")
 _SAMPLE = 10_000
 
@@ -36,23 +35,22 @@ def chunks(source: Source, encoding: str) -> Iterator[str]:
     """The text in pieces, each line ending in a line feed. Half a character at the end of a torn file is U+FFFD."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line, held = 1, ""
-    with source.open() as file:
-        while data := file.read(_CHUNK):
-            state = decoder.getstate()
-            try:
-                text = held + decoder.decode(data)
-            except UnicodeError as error:
-                decoder.setstate(state)
-                line += _line_feeds(held + _valid_start(decoder, data)).count("\n")
-                raise Unreadable(
-                    f"line {line}: not valid {encoding.removesuffix('-sig').upper()}. Save the file as UTF-8, "
-                    "or name its encoding, as in --encoding gb18030, big5 or cp1252"
-                ) from error
-            # A carriage return may be the first half of a pair.
-            held = "\r" if text.endswith("\r") else ""
-            text = _line_feeds(text.removesuffix(held))
-            line += text.count("\n")
-            yield text
+    for data in source.blocks():
+        state = decoder.getstate()
+        try:
+            text = held + decoder.decode(data)
+        except UnicodeError as error:
+            decoder.setstate(state)
+            line += _line_feeds(held + _valid_start(decoder, data)).count("\n")
+            raise Unreadable(
+                f"line {line}: not valid {encoding.removesuffix('-sig').upper()}. Save the file as UTF-8, "
+                "or name its encoding, as in --encoding gb18030, big5 or cp1252"
+            ) from error
+        # A carriage return may be the first half of a pair.
+        held = "\r" if text.endswith("\r") else ""
+        text = _line_feeds(text.removesuffix(held))
+        line += text.count("\n")
+        yield text
     yield _line_feeds(held) + ("\ufffd" if decoder.getstate()[0] else "")
 
 
@@ -72,12 +70,11 @@ def _valid_start(decoder: codecs.IncrementalDecoder, data: bytes) -> str:
 
 def _decodes(source: Source, encoding: str) -> bool:
     decoder = codecs.getincrementaldecoder(encoding)()
-    with source.open() as file:
-        try:
-            while data := file.read(_CHUNK):
-                decoder.decode(data)
-        except UnicodeError:
-            return False
+    try:
+        for data in source.blocks():
+            decoder.decode(data)
+    except UnicodeError:
+        return False
     return True
 
 

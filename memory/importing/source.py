@@ -11,6 +11,8 @@ from wellkept.errors import InvalidInput
 
 DateOrder = Literal["dmy", "mdy"]
 
+_BLOCK = 1 << 18
+
 
 class Unreadable(InvalidInput):
     """A fault in a file. The message starts with its place there."""
@@ -22,17 +24,27 @@ class UnknownFormat(InvalidInput):
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a member of a zip. It is read more than once, so `open` starts again from its first byte."""
+    """A file, or a member of a zip. It is read several times, each up to `size`, however it grows meanwhile."""
 
     name: str
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     encoding: str | None = None
     date_order: DateOrder | None = None
+    # Told how many bytes have been read.
+    watch: Callable[[int], None] = lambda done: None
 
     @classmethod
     def of(cls, path: Path) -> Self:
         return cls(str(path), path.stat().st_size, lambda: path.open("rb"))
+
+    def blocks(self) -> Iterator[bytes]:
+        done = 0
+        with self.open() as file:
+            while block := file.read(min(_BLOCK, self.size - done)):
+                done += len(block)
+                self.watch(done)
+                yield block
 
 
 @dataclass

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from copy import copy
+from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from wellkept.importing.decoding import encoding_of
 from wellkept.importing.readers import chatgpt, claude_code, codex, pi, plain
@@ -47,6 +49,12 @@ class Transcript:
         self.source = source
         self.encoding = encoding_of(source)
         self.format = self._detect()
+
+    def watched(self, watch: Callable[[int], None]) -> Self:
+        """The same file, which tells `watch` how many bytes have been read."""
+        twin = copy(self)
+        twin.source = replace(self.source, watch=watch)
+        return twin
 
     def rows(self, remarks: Remarks | None = None) -> Iterator[Row]:
         return rows(self.source, self.encoding, remarks or Remarks())

@@ -1,18 +1,21 @@
 """All that one search may return: a user's messages, or the records that a caller can see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.indexes.shelf import Shelf, Shelves, read_vectors
+from wellkept.errors import StoreError
+from wellkept.indexes.shelf import Shelf, Shelves, Sized, read_vectors
 from wellkept.indexes.vector_index import VectorIndex, Vectors
 from wellkept.store.records import StoredRecord
 from wellkept.store.store import Transaction
 
 Rows = NDArray[np.intp]
+S = TypeVar("S", bound=Sized)
 
 _SHORTLIST = 400
 _SAMPLE = 1_000
@@ -49,16 +52,45 @@ class Pool:
         filled = [shelf.columns for shelf in self.shelves if len(shelf.columns)] or [self.shelves[0].columns]
         return filled[0] if len(filled) == 1 else np.concatenate(filled)
 
-    def postings(self, terms: Sequence[str]) -> dict[str, tuple[Rows, NDArray[np.intp]]]:
-        """For each term that occurs, the rows that hold it and how often each does."""
-        found = {}
-        for term in dict.fromkeys(terms):
-            uses = [
-                start + shelf.rows_of(self._tx.keywords.postings(shelf.space, term)) for start, shelf in self._each()
-            ]
-            if any(len(rows) for rows in uses):
-                found[term] = np.unique(np.concatenate(uses), return_counts=True)
-        return found
+    @property
+    def scanned(self) -> bool:
+        """Whether it is small enough to be searched without the vector index."""
+        return len(self) <= self._scan_limit
+
+    def derived(self, name: str, make: Callable[[], S]) -> S:
+        """What `make` works out from a pool that is not empty, kept until one of its spaces is written to."""
+        filled = [shelf for _, shelf in self._each()]
+        # A project's shelf is shared by many users, so the first shelf, the caller's own, holds the value.
+        home, versions = filled[0], tuple((shelf.space, shelf.version) for shelf in filled)
+        known = home.worked_out.get(name)
+        if known is None or known[0] != versions:
+            known = home.worked_out[name] = versions, make()
+            self._cache.keep(home)
+        return cast(S, known[1])
+
+    def postings(self, terms: Sequence[str]) -> tuple[Rows, Rows]:
+        """Each pair of a term, by its place in `terms`, and a row that holds it."""
+        pairs = [np.empty(0, np.intp)]
+        for start, shelf in self._each():
+            uses = [self._tx.keywords.postings(shelf.space, term) for term in terms]
+            places = np.repeat(np.arange(len(terms)), [len(docs) for docs in uses])
+            rows, known = shelf.find(np.fromiter(chain.from_iterable(uses), np.int64, len(places)))
+            pairs.append((places * len(self) + start + rows)[known])
+        # A term that a row holds twice is listed twice.
+        listed = np.sort(np.concatenate(pairs))
+        return np.divmod(listed[np.diff(listed, prepend=-1) > 0], max(len(self), 1))
+
+    def nearest(self, vector: Vectors, count: int, allowed: NDArray[np.bool_]) -> Rows:
+        """The `count` allowed rows that are nearest to a unit vector, in no order."""
+        wanted = np.flatnonzero(allowed)
+        rows = None if self.scanned or count > _SHORTLIST else self._shortlist(vector)
+        if rows is not None and len(rows := rows[allowed[rows]]) >= min(count, len(wanted)) > 0:
+            cosines = self.vectors(rows) @ vector
+        elif not self.scanned and 0 < len(wanted) <= _CHUNK:
+            rows, cosines = wanted, self.vectors(wanted) @ vector
+        else:
+            rows, cosines = wanted, self.similarity(vector, exact=True).values[wanted]
+        return rows if len(rows) <= count else rows[np.argpartition(-cosines, count)[:count]]
 
     def similarity(self, vector: Vectors, also: Rows | None = None, *, exact: bool = False) -> Similarity:
         """Cosines with a unit vector. Ask for `exact` when only a few rows are wanted, as under a filter.
@@ -68,7 +100,7 @@ class Pool:
         """
         if not len(self):
             return Similarity(np.empty(0, np.float32), 0.0, 0.0)
-        shortlist = None if exact or len(self) <= self._scan_limit else self._shortlist(vector)
+        shortlist = None if exact or self.scanned else self._shortlist(vector)
         if shortlist is None:
             values = np.concatenate([self._scan(shelf, vector) for _, shelf in self._each()])
             return Similarity(values, float(values.mean()), float(values.std()))
@@ -81,9 +113,17 @@ class Pool:
 
     def vectors(self, rows: Rows) -> Vectors:
         """The vectors of one or more rows."""
-        if len(self.shelves) == 1 and (held := self.shelves[0].vectors) is not None:
-            return held[rows]
-        return read_vectors(self._tx, self.columns["doc"][rows].tolist())
+        filled = list(self._each())
+        held = [self._held(shelf) if self.scanned else shelf.vectors for _, shelf in filled]
+        if len(whole := [vectors for vectors in held if vectors is not None]) < len(held):
+            return read_vectors(self._tx, self.columns["doc"][rows].tolist())
+        if len(whole) == 1:
+            return whole[0][rows]
+        found = np.empty((len(rows), whole[0].shape[1]), np.float32)
+        for (start, _), vectors in zip(filled, whole, strict=True):
+            here = (rows >= start) & (rows < start + len(vectors))
+            found[here] = vectors[rows[here] - start]
+        return found
 
     def records(self, rows: Sequence[int] | Rows) -> list[StoredRecord]:
         """The originals of these rows, in a pool of records."""
@@ -109,11 +149,24 @@ class Pool:
         return rows if len(rows) >= min(len(self), _SHORTLIST // 2) else None
 
     def _scan(self, shelf: Shelf, vector: Vectors) -> Vectors:
+        held = self._held(shelf)
+        return held @ vector if held is not None else np.concatenate([chunk @ vector for chunk in self._read(shelf)])
+
+    def _held(self, shelf: Shelf) -> Vectors | None:
+        """All of a shelf's vectors, in memory, unless they would not fit the cache."""
         if shelf.vectors is None:
-            docs = shelf.columns["doc"].tolist()
-            chunks = (read_vectors(self._tx, docs[start : start + _CHUNK]) for start in range(0, len(docs), _CHUNK))
-            if len(docs) * vector.nbytes + shelf.size > self._cache.budget:
-                return np.concatenate([chunk @ vector for chunk in chunks])
-            shelf.vectors = np.concatenate(list(chunks))
+            count, first = len(shelf.columns), read_vectors(self._tx, shelf.columns["doc"][:1].tolist())
+            if count * first.nbytes + shelf.size > self._cache.budget:
+                return None
+            vectors = np.empty((count, first.shape[1]), np.float32)
+            for start, chunk in zip(range(0, count, _CHUNK), self._read(shelf), strict=True):
+                if chunk.shape[1] != first.shape[1]:
+                    raise StoreError("some cached vectors are damaged: call rebuild()")
+                vectors[start : start + _CHUNK] = chunk
+            shelf.vectors = vectors
             self._cache.keep(shelf)
-        return shelf.vectors @ vector
+        return shelf.vectors
+
+    def _read(self, shelf: Shelf) -> Iterator[Vectors]:
+        docs = shelf.columns["doc"].tolist()
+        return (read_vectors(self._tx, docs[start : start + _CHUNK]) for start in range(0, len(docs), _CHUNK))

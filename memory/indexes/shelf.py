@@ -4,7 +4,8 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,11 @@ _RECORD_BYTES = 3_000
 _SHELF_BYTES = 2_000
 
 
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
 @dataclass
 class Shelf:
     """A space at one version, in the order of its docs. What is loaded later never changes what it says."""
@@ -43,19 +49,31 @@ class Shelf:
     records: dict[int, StoredRecord] = field(default_factory=dict)
     # For whatever is worth working out once for each version.
     derived: dict[Any, Any] = field(default_factory=dict)
+    # The same for a pool that starts with this shelf, with the versions that each value holds for.
+    worked_out: dict[str, tuple[object, Sized]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         held = 0 if self.vectors is None else self.vectors.nbytes
+        held += sum(value.nbytes for _, value in list(self.worked_out.values()))
         return _SHELF_BYTES + self.columns.nbytes + held + len(self.records) * _RECORD_BYTES
 
     def rows_of(self, docs: Sequence[int]) -> NDArray[np.intp]:
         """The rows of those docs that are on this shelf."""
-        known, wanted = self.columns["doc"], np.asarray(docs, dtype=np.int64)
-        if not len(known):
-            return np.empty(0, np.intp)
-        rows = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-        return np.asarray(rows[known[rows] == wanted], np.intp)
+        rows, known = self.find(np.asarray(docs, dtype=np.int64))
+        return rows[known]
+
+    def find(self, docs: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """A row for each doc, and whether the doc is really there."""
+        if not len(self._docs):
+            return np.zeros(len(docs), np.intp), np.zeros(len(docs), np.bool_)
+        rows = np.minimum(np.searchsorted(self._docs, docs), len(self._docs) - 1)
+        return rows, self._docs[rows] == docs
+
+    @cached_property
+    def _docs(self) -> NDArray[np.int64]:
+        # `searchsorted` would copy the interleaved column at every call.
+        return np.ascontiguousarray(self.columns["doc"])
 
     def advanced(self, tx: Transaction, version: Version) -> "Shelf":
         """A later version in the same epoch, reading only what was written since."""

@@ -15,11 +15,14 @@ _LEEWAY = {"day": 0, "weekend": 3, "week": 3, "month": 15, "year": 182}
 
 
 class Period(NamedTuple):
-    """From the first day to the last, as ordinals. `yearly` means that no year was named, so any may be meant."""
+    """From the first day to the last, as ordinals."""
 
     first: int
     last: int
+    # No year was named, so any may be meant.
     yearly: bool = False
+    # It was counted from today.
+    relative: bool = False
 
 
 def periods(text: str, today: date) -> list[Period]:
@@ -31,7 +34,8 @@ def periods(text: str, today: date) -> list[Period]:
         for match in (match for pattern in patterns for match in pattern.finditer(text)):
             if not any(start < match.end() and match.start() < end for start, end in found):
                 with suppress(ValueError, OverflowError):  # No such day.
-                    found[match.span()] = _period(dict(_meanings(match, words)), today)
+                    parts = dict(_meanings(match, words))
+                    found[match.span()] = _period(parts, today)._replace(relative=not {"year", "month"} & set(parts))
     return [found[span] for span in sorted(found)]
 
 

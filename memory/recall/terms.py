@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from wellkept.recall.language import language
+from wellkept.recall.language import LANGUAGES, language
 
-# Raise it when `terms` or the texts in `documents.py` change: every store then indexes again.
-VERSION = 1
+# Raise it when `terms`, `marks` or the texts in `documents.py` change: every store then indexes again.
+VERSION = 2
 
 # Han, kana, Hangul and Thai, whose words are not simply separated by spaces.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
@@ -34,6 +34,25 @@ def terms(text: str) -> list[str]:
             found += unspaced or symbol
             found += map(str.__add__, unspaced, unspaced[1:])
     return found
+
+
+def subject_terms(question: str) -> list[str]:
+    """The distinct terms that say what a question is about, in its order."""
+    phrases, stopped = _stops()
+    return [term for term in dict.fromkeys(terms(phrases.sub(" ", question))) if term not in stopped]
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    return frozenset(word for code in LANGUAGES for word in language(code)["stop"].split())
+
+
+@cache
+def _stops() -> tuple[re.Pattern[str], frozenset[str]]:
+    """An unspaced word of several characters is cut out of the text, since each of them may matter elsewhere."""
+    phrases = {word for word in stop_words() if len(word) > 1 and not word.isascii()}
+    pattern = re.compile("|".join(sorted(phrases, key=lambda word: (-len(word), word))))
+    return pattern, frozenset(terms(" ".join(stop_words() - phrases)))
 
 
 @lru_cache(maxsize=1 << 16)

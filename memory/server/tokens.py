@@ -40,7 +40,7 @@ def first_admin(store: Store) -> str | None:
     with store.read() as tx:
         if tx.tokens.has_admin():
             return None
-    return issue(store, user=None, name="first")[1]
+    return issue(store, user=None, name="first start")[1]
 
 
 def find(store: Store, hashed: str) -> Token | None:

@@ -10,7 +10,7 @@ from wellkept.policies.credentials.lexicon import compiled, phrases
 from wellkept.policies.credentials.shapes import is_random
 from wellkept.policies.credentials.view import View
 
-_KINDS = {"passphrase": "password", "login": "password", "key": "api_key", "code": "pin"}
+_KINDS = {"passphrase": "password", "login": "password", "key": "api_key", "lock": "pin", "code": "pin"}
 # No other word ends in these, so they count even when glued to one, as in PGPASSWORD.
 _UNMISTAKABLE = ("passw", "passphrase", "secret", "token", "apikey")
 _BASE64 = ascii_letters + digits + "+/"
@@ -37,13 +37,19 @@ def find(view: View) -> Iterator[Cue]:
         start, end = found.span()
         if found[0].isascii() and not _is_word(view.plain, start, end, found[0]):
             continue
-        if phrases("harmless_after").match(view.lower, end) or _is_qualified(view.lower, start, end):
+        if _is_qualified(view.lower, start, end):
+            continue
+        sort = lexicon.sort_of(found[0])
+        if phrases("harmless_after").match(view.lower, end):
+            # What is typed into "the password field" is still one, if it looks the part.
+            if sort == "password" and not compiled(r"[\w.-]").match(view.lower, end):
+                yield Cue(start, end + 1, "login", "")
             continue
         if suffix := compiled(_SUFFIX).match(view.lower, end):
             if phrases("harmless_after").search(suffix[0], suffix[0].rfind("_")):
                 continue
             end = suffix.end()
-        yield Cue(start, end, lexicon.sort_of(found[0]), found[0])
+        yield Cue(start, end, sort, found[0])
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,7 @@ from wellkept.policies.credentials.cues import Cue
 from wellkept.policies.credentials.lexicon import compiled, phrases
 from wellkept.policies.credentials.shapes import (
     UUID,
+    follows,
     is_code,
     is_labelled,
     is_random,
@@ -21,7 +22,16 @@ from wellkept.policies.credentials.view import MASK, Span, View
 _REACH = 90
 _NUMBER_REACH = 48
 _MOST_CUES = 4
-_WORD = rf"[^{BREAKS},;:=()\[\]{{}}<>|\\]{{4,}}+(?:={{1,2}}(?![\w\"']))?"
+_LETTER = rf"[^{BREAKS},;:=()\[\]{{}}<>|\\]"
+_WORD = rf"(?:(?!&\w{{1,30}}=){_LETTER}){{4,}}+(?:={{1,2}}(?![\w\"']))?"
+_COMPOSED = (
+    r"(?<![!#-&*+.-9<-Z\\^_a-z])(?=\w{0,24}[a-z])"
+    r"(?:[A-Za-z]{3,20}+\d{2,8}+(?:[@#$%&][A-Za-z]{0,8}|[!*^][!@#$%^&*]{0,2}[A-Za-z]{1,8})"
+    r"|[A-Z][a-z]{2,12}+[!@#$][A-Z][a-z]{2,12}\d{2,8}|[A-Z][a-z]{2,12}+@\d{3,6}|P@[a-z$]{2,3}w[o0]rd\d{0,8}"
+    # With no symbol it could be a name, so it must be handed over, and its number must be no year.
+    r"|(?P<plain>[A-Za-z]{4,20}+(?!(?:19[89]|20[0-3])\d(?!\d))\d{4,8}+_?[A-Za-z]{2,8}))"
+    r"[!@#$%^&*]{0,3}+(?![\w(\[/=-]|\.\w)"
+)
 # An object's id, such as call_… or req_….
 _OBJECT_ID = r"(?:call|toolu|msg|req|resp|run|thread|asst|chatcmpl|file|org|user|cus|pi|ch|sub|evt|rs|fc|pk|sha\d+)[_-]"
 
@@ -51,6 +61,18 @@ def find(view: View, cues: Sequence[Cue], answered: set[Cue]) -> Iterator[Span]:
             yield span._replace(kind=kind)
 
 
+def unannounced(view: View) -> Iterator[Span]:
+    """A word, a number and a symbol in one: people write little else that way, and it often answers a question alone."""
+    if not compiled(r"[\d@][\dA-Za-z]").search(view.plain):
+        return
+    for word in compiled(_COMPOSED).finditer(view.plain):
+        span = Span(*word.span(), "password")
+        if word["plain"] and not follows("offers", view, span.start):
+            continue
+        if password_strength(word[0]) == 2 and not _is_something_else(view, span):
+            yield span
+
+
 def _distance(cue: Cue, start: int, end: int) -> int:
     if cue.start >= start and cue.end <= end:
         # "root/…" and "Password123" hold their own cue.
@@ -69,7 +91,7 @@ def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | 
     hexadecimal = compiled(rf"[0-9a-fA-F]+|{UUID}").fullmatch(value)
     for cue in near:
         between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
-        if between.count("\n") > 2 or cue.sort == "code":
+        if between.count("\n") > 2 or cue.sort == "code" or (cue.sort == "lock" and strength < 2):
             continue
         if cue.kind in ("password", "pin"):
             sure = cue.sort in ("password", "passphrase") and cue not in answered
@@ -80,7 +102,7 @@ def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | 
             doubtful = hexadecimal and (len(value) in (36, 40) or cue in answered or "\n" in between.strip(" :\n"))
             if not doubtful or (cue.sort in ("api_key", "token") and cue not in answered):
                 return cue.kind
-        elif strength == 2 and cue.sort != "key" and cue not in answered and "\n" not in between:
+        elif strength == 2 and cue.words not in ("key", "keys") and cue not in answered and "\n" not in between:
             return cue.kind
     return None
 
@@ -88,15 +110,22 @@ def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | 
 def _is_pin(view: View, span: Span, cue: Cue, answered: bool) -> bool:
     value = view.lower[span.start : span.end].rstrip("#!")
     between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
-    if cue.sort not in ("pin", "password", "passphrase") or not 4 <= len(value) <= 12 or len(value) == 11:
+    if cue.sort not in ("pin", "lock", "password", "passphrase") or not 4 <= len(value) <= 12 or len(value) == 11:
         return False
     if len(between) > _NUMBER_REACH or phrases("units").match(view.lower, span.end):
+        return False
+    if compiled(r"\d \Z").search(view.lower, max(0, span.start - 2), span.start):
+        return False
+    if cue.sort == "lock" and (len(value) not in (6, 8) or "\n" in between):
         return False
     if answered or MASK in between:
         # "from 1234 to 5678": the second of a pair.
         return len(value) >= 6 and len(between) < 40 and span.start > cue.end
     if len(value) >= 6:
         return not compiled(r"20[0-3]\d[01]\d[0-3]\d|\d{1,3}0{4,}").fullmatch(value)
+    tied = follows("offers", view, span.start) or follows("copulas", view, span.start)
+    if cue.sort != "pin" and not (tied or phrases("copulas").match(view.lower, span.end)):
+        return False
     verb = cue.words == "pin" and compiled(r" (?:the|this|that|it|a|to) ").match(view.lower, cue.end)
     return (
         not verb

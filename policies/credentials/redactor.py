@@ -76,6 +76,7 @@ def _built_in(view: View) -> Iterator[Span]:
         values = {cue: span for cue in announced if (span := stated.find(view, cue))}
         yield from (span for span in values.values() if span.end > span.start)
         yield from nearby.find(view, announced, set(values))
+    yield from nearby.unannounced(view)
     yield from (span for span in known if span.kind == "secret")
 
 

@@ -1,6 +1,6 @@
 """What a value looks like, taken alone."""
 
-from wellkept.policies.credentials.lexicon import compiled, cues, phrases, words
+from wellkept.policies.credentials.lexicon import compiled, cues, phrases, sort_of, words
 from wellkept.policies.credentials.view import MASK, View
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -9,7 +9,8 @@ _VARIABLE = r"\$[A-Z_][A-Z0-9_]*$|\$[a-z_][A-Za-z_]*$|\$\d$|\$?\{.*\}$|\$[{(]|<.
 _ELIDED = r"[*•●.…_?#xX-]+$|.*(?:\*{3}|\.{3}|…)"
 _CODE = r"[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[<]|(?:\??\.|->|::)[A-Za-z_]+\d?!?$)"
 _PLACE = (
-    r"[a-z][a-z0-9+]*://|(?:~|\.{0,2})/[\w.-]+(?:/|$)|[a-z]:\\|[\w.+-]+@[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}$"
+    r"[a-z][a-z0-9+]*://|(?:~|\.{0,2})/[\w.-]+(?:/|$)|[a-z]:\\"
+    r"|[\w.+-]+@(?:[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}|\d{1,3}(?:\.\d{1,3}){3})$"
     r"|[\w./@-]+\.(?:com|org|net|io|cn|dev|local|internal|[jt]sx?|py|go|rs|rb|java|php|md|txt|json|ya?ml|toml|ini|conf"
     r"|env|pem|key|pub|log|csv|xlsx?|docx?|pdf|zip|gz|png|jpe?g|html|sh|sql|kdbx)(?:[:#/].*)?$"
 )
@@ -31,8 +32,16 @@ def is_code(value: str) -> bool:
     """An expression, or the name of a variable that holds a credential."""
     if compiled(_CODE).match(value[:200]):
         return True
-    named = compiled(r"[!&*]?[A-Za-z_-]{1,60}\d?").fullmatch(value) and cues().search(value.lower())
-    return bool(named and compiled(r"_|-|[a-z][A-Z]|^(?:password|passwd|pwd?|token|secret|key)$").search(value))
+    # A hyphen is left out: "my-secret-pw" is a value wherever it stands.
+    name = compiled(r"[!&*]?(?:[A-Za-z_]*(?:_|[a-z][A-Z])[A-Za-z_]*|password|passwd|pwd?|token|secret|key)\d?")
+    return len(value) < 60 and bool(name.fullmatch(value)) and speaks_of_credentials(value)
+
+
+def speaks_of_credentials(value: str) -> bool:
+    """One of its words is "password", "key" or the like."""
+    spaced = compiled(r"(?<=[a-z])(?=[A-Z])|_").sub(" ", value[:200]).lower()
+    whole = (cue[0] for cue in cues().finditer(spaced) if not compiled(r"[a-z]").match(spaced, cue.end()))
+    return any(cue == "pass" or (len(cue.encode()) > 2 and sort_of(cue) not in ("login", "lock", "code")) for cue in whole)
 
 
 def is_term(value: str) -> bool:
@@ -72,8 +81,8 @@ def password_strength(value: str) -> int:
         return 0
     if is_term(value) or stands_in(value) or compiled(_CODE).match(value):
         return 0
-    # A ticket, a colour, a commit, a mention, an issue reference, a numbered host.
-    names = r"[A-Z]{1,10}-?\d+(?:-\d+)*|#?[0-9a-f]{6,}|0x\w+|[@#-].*|(?i:pr|issue|bug)#\d+|[a-z0-9]+(?:[-.][a-z0-9]+)+"
+    # A ticket, a model, a colour, a commit, a mention, an issue reference, a numbered host.
+    names = r"[A-Z]{1,10}-?\d+(?:-\d+)*[A-Z]?|#?[0-9a-f]{6,}|0x\w+|[@#-].*|(?i:pr|issue|bug)#\d+|[a-z0-9]+(?:[-.][a-z0-9]+)+"
     if compiled(f"{names}|{UUID}").fullmatch(value):
         return 0
     digit = compiled(r"\d").search(value)
@@ -86,4 +95,9 @@ def password_strength(value: str) -> int:
 
 def is_labelled(view: View, start: int) -> bool:
     """The words before this offset say that what follows is something else: a port, an order, a commit."""
-    return bool(phrases("labels", r"\Z").search(view.lower, max(0, start - 28), start))
+    return follows("labels", view, start) and not follows("owners", view, start)
+
+
+def follows(table: str, view: View, start: int) -> bool:
+    """A phrase of that table ends at this offset."""
+    return bool(phrases(table, r"\Z").search(view.lower, max(0, start - 36), start))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from wellkept.policies.credentials.cues import Cue
-from wellkept.policies.credentials.lexicon import compiled, cues, phrases, words
-from wellkept.policies.credentials.shapes import UUID, is_code, is_ordinary, is_random, is_term, stands_in
+from wellkept.policies.credentials.lexicon import compiled, phrases, words
+from wellkept.policies.credentials.shapes import UUID, is_code, is_ordinary, is_random, is_term, speaks_of_credentials, stands_in
 from wellkept.policies.credentials.view import MASK, Span, View
 
 # How the cue is tied to the value: by an environment variable or a flag, by other syntax, by a verb, or by a mere gap.
@@ -81,7 +81,7 @@ def _value(view: View, cue: Cue, start: int, tie: Tie) -> Span | None:
 
 def _spread(view: View, cue: Cue, start: int, tie: Tie) -> int:
     """Where a value ends that is written with gaps or in Chinese characters; 0 if there is none."""
-    if cue.sort in ("login", "code"):
+    if cue.sort in ("login", "lock", "code"):
         return 0
     if found := compiled(_DIGITS).match(view.lower, start):
         counted = phrases("units").match(view.lower, found.end()) or (is_term(found[0]) and len(found[0]) != 7)
@@ -108,12 +108,12 @@ def fits(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
     if is_term(value) and not (tie == "set" and cue.sort == "password" and "/" not in value):
         return False
     mixed = bool(compiled(r"(?=.{0,64}[A-Za-z]).{0,64}\d").match(value)) and " " not in value
-    if cue.sort == "code":
+    if cue.sort in ("lock", "code"):
         return tie == "said" and bool(compiled(r"\d{4,8}").fullmatch(value))
     if cue.sort == "pin":
         shortest = 3 if compiled("cv|security|安全|三位").search(cue.words) else 4
         if compiled(r"[#*]?\d{3,10}[#*!]?").fullmatch(value):
-            return len(value) >= shortest and not (tie == "beside" and cue.words in ("2fa", "mfa", "unlock"))
+            return len(value) >= shortest and not (tie == "beside" and cue.words in ("2fa", "mfa"))
         return tie != "beside" and mixed and 4 <= len(value) <= 24 and compiled("code|码").search(cue.words) is not None
     if cue.sort in ("password", "passphrase") or (cue.words == "pass" and tie in ("set", "assigned")):
         return _fits_password(value, cue, tie, quoted)
@@ -122,7 +122,7 @@ def fits(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
     if is_random(value) or (cue.sort != "key" and compiled(UUID).fullmatch(value)):
         return True
     if cue.sort == "key":
-        return tie == "set" and mixed and len(value) >= 12
+        return tie == "set" and mixed and len(value) >= (8 if cue.words == "auth" else 12)
     if tie == "beside":
         return mixed and len(value) >= 10 and not compiled(r"[a-z]+(?:[_-][a-z]+)*[_-]?v?\d{1,4}").fullmatch(value)
     if tie == "set" or (quoted and tie == "assigned" and (cue.sort != "secret" or cue.words == "secret")):
@@ -147,7 +147,7 @@ def _fits_password(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
 def _is_no_word(value: str) -> bool:
     """It is neither a description, a variable's name, nor a form's label such as "Enter your password"."""
     if compiled(r"\d").search(value):
-        return " " not in value or not cues().search(value.lower())
+        return " " not in value or not speaks_of_credentials(value)
     if " " in value or not value.isascii():
-        return not cues().search(value.lower())
+        return not speaks_of_credentials(value)
     return not is_ordinary(value) and not is_code(value) and value.lower() not in ("password", "token", "key")

@@ -1,7 +1,7 @@
 """Claude Code's session logs. One file is one conversation, and a subagent's is another."""
 
 from wellkept.errors import InvalidInput
-from wellkept.importing.readers.fields import Fields, as_object, role, summary, word
+from wellkept.importing.readers.fields import Fields, as_object, holds_message, role, summary, word
 from wellkept.importing.rows import Row
 from wellkept.importing.threads import Link, Threads
 
@@ -47,7 +47,7 @@ def _message(entry: Fields, kind: str) -> Fields | None:
         return {"role": "system", "content": entry["content"]}
     if kind == "attachment":
         return _queued(entry, as_object(entry.get("attachment"), "its attachment"))
-    if kind not in ("user", "assistant"):
+    if kind not in ("user", "assistant") and not holds_message(entry):
         return None
     given = as_object(entry.get("message"), "its message")
     if "content" not in given:

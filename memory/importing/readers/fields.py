@@ -1,6 +1,7 @@
 """Reads the fields of a row, and names the one that is wrong."""
 
 import json
+import unicodedata
 from typing import Any
 
 from wellkept.errors import InvalidInput
@@ -30,13 +31,18 @@ def as_list(value: object, name: str) -> list[Any]:
 
 
 def word(value: object) -> str:
-    """A type or a role, whatever its letter case."""
-    return value.strip().lower() if isinstance(value, str) else ""
+    """A type or a role, whatever the case and width of its letters."""
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else ""
 
 
 def first(row: Fields, *names: str) -> Any:
     """The value of the first of these fields that has one."""
     return next((row[name] for name in names if row.get(name) not in (None, "")), None)
+
+
+def holds_message(row: Fields) -> bool:
+    """Whatever the row's type says, to skip it would lose something that was said."""
+    return isinstance(message := row.get("message"), dict) and "role" in message
 
 
 def role(value: object) -> str:

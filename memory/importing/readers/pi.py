@@ -3,7 +3,7 @@
 from typing import Any
 
 from wellkept.importing.readers import plain
-from wellkept.importing.readers.fields import Fields, as_object, injected, summary, tool_call, word
+from wellkept.importing.readers.fields import Fields, as_object, holds_message, injected, summary, tool_call, word
 from wellkept.importing.rows import Row
 from wellkept.importing.threads import Link, Threads
 
@@ -17,7 +17,7 @@ def recognises(row: Fields) -> bool:
 
 
 def is_wrapped(row: Fields) -> bool:
-    return word(row.get("type")) == "message" and isinstance(row.get("message"), dict)
+    return holds_message(row) or (word(row.get("type")) == "message" and isinstance(row.get("message"), dict))
 
 
 def is_header(row: Fields) -> bool:
@@ -31,10 +31,10 @@ class Pi:
     def read(self, row: Row) -> None:
         entry = as_object(row.value, "a row")
         kind = word(entry.get("type"))
-        if kind in ("", "session") or "role" in entry:
-            self._plain.read(row)
-        elif kind == "message":
+        if holds_message(entry) or (kind == "message" and "role" not in entry):
             plain.add(self._threads, _message(as_object(entry.get("message"), "its message")), entry)
+        elif kind in ("", "session") or "role" in entry:
+            self._plain.read(row)
         elif kind in ("compaction", "branch_summary"):
             plain.add(self._threads, summary(entry.get("summary")), entry)
         elif kind == "custom_message":

@@ -12,7 +12,7 @@ function reasons(title, entries) {
       "li",
       null,
       h("a.text.clamp", { href: link("memories", { record: record.id }) }, record.text),
-      h("small", null, h("span.why", null, term("why", reason)), place(record), pin(record)),
+      h("small", null, h("span.why", null, term(reason)), place(record), pin(record)),
     );
   return h(
     `section.card.${title}`,

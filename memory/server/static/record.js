@@ -15,10 +15,10 @@ function revision(entry, before) {
   return h(
     "li",
     null,
-    h("b", null, term("action", entry.action)),
+    h("b", null, term(entry.action)),
     h("small", null, ` ${entry.by} · ${time(entry.at)} · v${entry.version}`),
     entry.text !== before?.text && h("p.text", null, entry.text),
-    entry.reason && h("p.muted.text", null, entry.reason),
+    entry.reason && h("p.muted.text", null, term(entry.reason)),
   );
 }
 
@@ -62,7 +62,7 @@ export async function recordPanel(id, { changed, close }) {
     facts([
       ["user", h("a", { href: link("memories", { user: record.user }) }, record.user)],
       ["scope", place(record)],
-      ["kind", term("kind", record.kind)],
+      ["kind", term(record.kind)],
       ["key", record.key && h("code", null, record.key)],
       ["validFrom", time(record.valid_from)],
       ["validTo", record.valid_to && time(record.valid_to)],

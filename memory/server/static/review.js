@@ -64,7 +64,7 @@ export function review(root, wanted, left) {
       return h("button", { type: "button", onclick }, h("kbd", null, name.toUpperCase()), t(label));
     };
     const pair = () => [
-      h("p.muted", null, t("conflict"), " · ", term("conflict", item.reason)),
+      h("p.muted", null, t("conflict"), " · ", term(item.reason)),
       h(".pair", null, claim(item.older, t("older")), claim(item.newer, t("newer"))),
     ];
     const keys = Object.entries(choices(item)).map(([name, [label]]) => key(name, label));

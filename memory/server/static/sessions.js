@@ -63,7 +63,7 @@ async function detail(root, user, session) {
     h(
       ".event",
       null,
-      h("b", null, t("compacted", { n: compaction.position })),
+      h("b", null, t("compacted", { n: compaction.first_kept })),
       h("small", null, ` ${time(compaction.at)}`),
       h("p.text", null, compaction.summary),
     );
@@ -74,7 +74,7 @@ async function detail(root, user, session) {
     const entries = page.items.map((entry, index) => [
       message(entry),
       forks.items.filter((fork) => fork.forked_at === entry.id).map(branch),
-      compactions.filter((compaction) => compaction.position === page.offset + index + 1).map(summary),
+      compactions.filter((compaction) => compaction.first_kept === page.offset + index + 1).map(summary),
     ]);
     fill(transcript, page.total ? entries : empty(t("noMessages")), pager(page, (offset) => load({ offset })));
   }
@@ -87,7 +87,7 @@ async function detail(root, user, session) {
   }
 
   const jump = (compaction) =>
-    button(t("compacted", { n: compaction.position }), () => load({ offset: Math.max(0, compaction.position - 3) }), ".quiet");
+    button(t("compacted", { n: compaction.first_kept }), () => load({ offset: Math.max(0, compaction.first_kept - 3) }), ".quiet");
   const listed = (entries) => entries.length > 0 && entries.map((entry) => h("", null, entry));
   const about = facts([
     ["user", h("a", { href: link("sessions", { user }) }, user)],

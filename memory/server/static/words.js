@@ -1,4 +1,4 @@
-// The page's own words. Each language is one JSON file with the same keys.
+// The page's own words. Each language is one JSON file with the same keys, and `server` besides.
 
 const LANGUAGE = "wellkept.language";
 
@@ -13,8 +13,16 @@ export function t(key, values = {}) {
   return pattern.replace(/\{(\w+)\}/g, (_, name) => number(values[name]));
 }
 
-/** A word that the server sent, translated if it is a known one. */
-export const term = (group, word) => words[`${group}.${word}`] ?? word;
+/** A phrase of the server's, which speaks English, in the page's language if it is a known one. */
+export function term(phrase) {
+  for (const [english, translated] of Object.entries(words.server ?? {})) {
+    const [start, end] = english.split("{}");
+    if (end === undefined ? phrase === start : phrase.startsWith(start)) {
+      return translated.replace("{}", () => phrase.slice(start.length));
+    }
+  }
+  return phrase;
+}
 
 export const number = (value) => (typeof value === "number" ? value.toLocaleString(locale) : value);
 

@@ -1,0 +1,195 @@
+"""Many HTTP clients mixing reads and writes: are there errors, and is any write lost?
+
+Run as `python -m wellkept.evals.load`. It starts real `wellkept serve` processes, and leaves its data in the store.
+"""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from typing import Annotated, Any
+
+import typer
+
+from wellkept import Memory, StoreError
+from wellkept.server import tokens
+
+# How often each kind of step is taken. Two in five write.
+_MIX = {"add": 3, "remember": 3, "increment": 2, "search": 4, "context": 4, "search_messages": 2, "records": 2}
+_CLIENTS_PER_USER = 4
+_THINGS = ["green tea", "night trains", "jazz", "sourdough", "chess", "爬山", "川菜", "科幻小说"]
+
+
+class _Failed(Exception):
+    """A request got an answer that it should not have."""
+
+
+class _Client:
+    """One connection. It notes each write that was acknowledged, for the audit."""
+
+    def __init__(self, address: str, secret: str, user: str, counter: str, number: int) -> None:
+        self.user, self.counter, self._session = user, counter, f"client-{number}"
+        self._headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
+        self._connection, self._random = HTTPConnection(address, timeout=300), random.Random(number)
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.errors: list[str] = []
+        self.records: dict[str, str] = {}
+        self.messages: set[tuple[str, str, str]] = set()
+        self.increments = self.stale = 0
+
+    def run(self, steps: int) -> None:
+        with closing(self._connection):
+            for number, kind in enumerate(self._random.choices(list(_MIX), list(_MIX.values()), k=steps)):
+                try:
+                    self._step(kind, f"{self._session}-{number}", self._random.choice(_THINGS))
+                except (_Failed, OSError, HTTPException) as error:
+                    self.errors.append(f"{kind}: {error}")
+                    self._connection.close()
+
+    def _step(self, kind: str, mark: str, thing: str) -> None:
+        if kind == "add":
+            said = f"I really like {thing}" if thing.isascii() else f"我特别喜欢{thing}"
+            message = {"id": mark, "role": "user", "content": f"{said} ({mark})"}
+            self._call("POST", "add", {"messages": [message], "session": self._session})
+            self.messages.add((self._session, mark, message["content"]))
+        elif kind == "remember":
+            text = f"Note {mark} is about {thing}"
+            self.records[self._call("POST", "remember", {"text": text})["id"]] = text
+        elif kind == "increment":
+            # A read, then an edit of that version, on a record that this user's other clients race for.
+            while True:
+                record = self._call("GET", f"records/{self.counter}")
+                edit = {"metadata": {"count": record["metadata"]["count"] + 1}, "version": record["version"]}
+                if self._call("PATCH", f"records/{self.counter}", edit):
+                    break
+                self.stale += 1
+            self.increments += 1
+        elif kind == "records":
+            self._call("GET", "records?limit=20")
+        else:
+            self._call("POST", kind, {"request" if kind == "context" else "query": f"{thing} {mark}"})
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        started = time.perf_counter()
+        self._connection.request(method, f"/v1/{path}", None if body is None else json.dumps(body), self._headers)
+        response = self._connection.getresponse()
+        content = response.read()
+        name = f"{method} {path.replace(self.counter, '{id}').partition('?')[0]}"
+        self.seconds[name].append(time.perf_counter() - started)
+        if method == "PATCH" and response.status == 409:
+            return None
+        if response.status != 200:
+            raise _Failed(f"{response.status} {content[:200].decode(errors='replace')}")
+        return json.loads(content)
+
+
+def measure(location: str, *, clients: int = 32, steps: int = 100, servers: int = 1) -> dict[str, Any]:
+    """Run the load, stop the servers, and look for every acknowledged write from this process."""
+    run = uuid.uuid4().hex[:8]
+    users = [f"load-{run}-{number // _CLIENTS_PER_USER}" for number in range(clients)]
+    with Memory(location) as memory:
+        counters = {user: memory.remember("A counter", user=user, metadata={"count": 0}).id for user in set(users)}
+        # The admin's token is unused. It keeps the servers from making one that would outlive the run.
+        issued = {user: tokens.issue(memory._core.store, user=user, name="load") for user in {None, *users}}
+
+    def crowd(addresses: list[str], first: int) -> list[_Client]:
+        return [
+            _Client(addresses[number % servers], issued[user][1], user, counters[user], first + number)
+            for number, user in enumerate(users)
+        ]
+
+    with ExitStack() as stack, ThreadPoolExecutor(clients) as pool:
+        addresses = [stack.enter_context(_server(location)) for _ in range(servers)]
+        # The first steps load the models. They are audited, and not timed.
+        warming, timed = crowd(addresses, clients), crowd(addresses, 0)
+        list(pool.map(lambda client: client.run(2), warming))
+        started = time.perf_counter()
+        list(pool.map(lambda client: client.run(steps), timed))
+        elapsed = time.perf_counter() - started
+    with Memory(location) as memory:
+        for token, _ in issued.values():
+            tokens.revoke(memory._core.store, token.id)
+        audit = _audit(memory, warming + timed)
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for client in timed:
+        for name, values in client.seconds.items():
+            seconds[name] += values
+    requests = sum(map(len, seconds.values()))
+    return {
+        "clients": clients,
+        "servers": servers,
+        "requests": requests,
+        "requests_per_second": round(requests / elapsed, 1),
+        **audit,
+        "milliseconds": {name: _spread(values) for name, values in sorted(seconds.items())},
+    }
+
+
+def _audit(memory: Memory, clients: list[_Client]) -> dict[str, Any]:
+    lost, increments = 0, Counter[str]()
+    for client in clients:
+        stored = {record.id: record.text for record in memory.records(user=client.user)}
+        said = {
+            (info.id, message.id, message.spoken)
+            for info in memory.sessions.list(user=client.user)
+            for message in memory.sessions.resume(info.id, user=client.user).messages()
+        }
+        lost += len(client.records.items() - stored.items()) + len(client.messages - said)
+        increments[client.counter] += client.increments
+    lost += sum(abs(count - memory.get(id).metadata["count"]) for id, count in increments.items())
+    return {
+        "errors": [error for client in clients for error in client.errors],
+        "acknowledged_writes": sum(len(each.records) + len(each.messages) + each.increments for each in clients),
+        "lost_writes": lost,
+        "stale_edits_retried": sum(client.stale for client in clients),
+        "problems": memory.check().problems,
+    }
+
+
+def _spread(seconds: list[float]) -> dict[str, float]:
+    slow = sorted(seconds)[int(0.95 * len(seconds))]
+    return {"count": len(seconds), "median": round(1000 * statistics.median(seconds)), "p95": round(1000 * slow)}
+
+
+@contextmanager
+def _server(location: str) -> Iterator[str]:
+    """A server on a free loopback port, and its `host:port`."""
+    # The location goes by the environment: a URL may hold a password, and a command line is public.
+    environment = os.environ | {"WELLKEPT_STORE": location}
+    command = [sys.executable, "-m", "wellkept", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            line = process.stdout.readline() if process.stdout else ""
+            if not line.startswith("Serving at"):
+                raise StoreError("the server did not start")
+            yield line.strip().rpartition("/")[2]
+        finally:
+            process.terminate()
+
+
+def main(
+    store: Annotated[str | None, typer.Option(help="A scratch folder or postgresql:// URL.")] = None,
+    clients: Annotated[int, typer.Option(min=1)] = 32,
+    steps: Annotated[int, typer.Option(min=1, help="For each client.")] = 100,
+    servers: Annotated[int, typer.Option(min=1, help="Processes on the one store.")] = 1,
+) -> None:
+    """Print the result as JSON, and fail on any error or lost write."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = measure(store or folder, clients=clients, steps=steps, servers=servers)
+    print(json.dumps(result, indent=2))
+    if result["errors"] or result["lost_writes"] or result["problems"]:
+        raise typer.Exit(1)
+
+
+if __name__ == "__main__":
+    typer.run(main)

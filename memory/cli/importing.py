@@ -1,0 +1,137 @@
+"""`wellkept import`."""
+
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wellkept.cli import opening, output
+from wellkept.cli.options import Json, Project
+from wellkept.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from wellkept.importing.report import Report
+
+_SHOWN = 20
+_WORDING = {
+    "sessions": "new sessions",
+    "messages": "new messages",
+    "known": "already there",
+    "kept": "kept",
+    "held": "held back",
+    "refused": "refused",
+    "merged": "merged with known records",
+    "outdated": "replaced since",
+    "retracted": "retracted",
+    "closed": "waits closed",
+    "restored": "restored",
+    "updated": "updated",
+    "redacted": "redacted",
+    "skipped": "skipped",
+}
+_ALWAYS = ("messages", "kept", "held", "redacted", "skipped")
+
+
+class Order(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
+
+
+def import_files(
+    ctx: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders and zips.")],
+    user: Annotated[
+        str | None, typer.Option("--user", "-u", metavar="ID", envvar="WELLKEPT_USER", help="Whose history.")
+    ] = None,
+    project: Project = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would happen; change nothing.")] = False,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="If not UTF-8, UTF-16 or GB18030.")] = None,
+    date_order: Annotated[Order | None, typer.Option(help="How to read a date like 03/04/2025.")] = None,
+    mem0_history: Annotated[Path | None, typer.Option(metavar="FILE", help="mem0's history.db, if apart.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Import transcripts, a mem0 store or an export.
+
+    The format is detected. Importing again adds only what is new.
+    """
+    from wellkept.importing.decoding import check_encoding
+    from wellkept.importing.driver import Importer
+    from wellkept.importing.rehearsal import copy_of
+    from wellkept.validation import optional_identifier
+
+    names = optional_identifier(user, "--user"), optional_identifier(project, "--project")
+    encoding = encoding and check_encoding(encoding)
+    for path in [*paths, *filter(None, [mem0_history])]:
+        if not path.exists():
+            raise InvalidInput(f"{path}: there is no such file or folder")
+    store = (
+        copy_of(opening.chosen(ctx, "store"), None, **opening.models(ctx))
+        if dry_run
+        else opening.opened(ctx, create=True)
+    )
+    reports = []
+    with store as memory:
+        order = date_order and date_order.value
+        importer = Importer(memory, *names, encoding, order, mem0_history, dry_run, output.progress)
+        for path in paths:
+            for report in importer.run(path):
+                reports.append(report)
+                _tell(report, quietly=as_json)
+    if as_json:
+        files = [{"path": r.path, "format": r.format, "error": r.error, **_details([r])} for r in reports]
+        output.show_json({"dry_run": dry_run, **_totals(reports), "files": files})
+    else:
+        _summarise(reports, dry_run=dry_run)
+    if any(report.error for report in reports):
+        raise typer.Exit(1)
+
+
+def _tell(report: "Report", *, quietly: bool) -> None:
+    for warning in report.warnings:
+        output.note(output.cell(f"warning: {report.path}: {warning}"))
+    if report.error:
+        output.note(output.cell(f"wellkept: {report.path}: {report.error}"))
+    elif not quietly:
+        counts = ", ".join(f"{count:,} {_WORDING[name]}" for name, count in _totals([report]).items() if count)
+        result = f"{report.format}: {counts or 'nothing'}" if report.format else "skipped, not history"
+        output.say(output.cell(f"{report.path}: {result}"))
+
+
+def _summarise(reports: list["Report"], *, dry_run: bool) -> None:
+    if not any(report.messages or (report.format and not report.error) for report in reports):
+        return
+    totals, details = _totals(reports), _details(reports)
+    if listed := details["records"][:_SHOWN]:
+        output.say()
+        output.table(["outcome", "text"], [[_WORDING[each["outcome"]], each["text"][:200]] for each in listed])
+        if (more := totals["kept"] + totals["held"] - len(listed)) > 0:
+            output.say(f"and {more:,} more")
+    lines = {name: f"{count:,}" for name, count in totals.items() if count or name in _ALWAYS}
+    for name, kinds in (("redacted", details["redactions"]), ("skipped", details["skips"])):
+        if kinds:
+            common = ", ".join(f"{kind} {count:,}" for kind, count in kinds.most_common(5))
+            lines[name] += f" ({common}{', ...' if len(kinds) > 5 else ''})"
+    output.say()
+    output.fields({_WORDING[name]: line for name, line in lines.items()})
+    if dry_run:
+        output.say("Dry run: nothing was written.")
+
+
+def _totals(reports: list["Report"]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for report in reports:
+        totals.update(report.outcomes, sessions=report.sessions, messages=report.messages, known=report.known)
+        totals.update(redacted=report.redacted.total(), skipped=report.skipped.total())
+    return {name: totals[name] for name in _WORDING}
+
+
+def _details(reports: list["Report"]) -> dict[str, Any]:
+    return {
+        **_totals(reports),
+        "redactions": sum((report.redacted for report in reports), Counter[str]()),
+        "skips": sum((report.skipped for report in reports), Counter[str]()),
+        "warnings": [warning for report in reports for warning in report.warnings],
+        "records": [each._asdict() for report in reports for each in report.listed],
+    }

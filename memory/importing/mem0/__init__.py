@@ -1,0 +1,1 @@
+"""Imports the memories of a mem0 store."""

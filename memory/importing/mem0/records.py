@@ -1,0 +1,104 @@
+"""Turns mem0's memories into records. Each is stored as a message, and claimed whole before the policies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from wellkept.caller import Caller
+from wellkept.core import Core, healing
+from wellkept.extractors.contract import Candidate, Scope
+from wellkept.importing.mem0.store import Memo
+from wellkept.ingest.claim import Claim, weigh
+from wellkept.ingest.neighbours import Neighbours
+from wellkept.ingest.reconcile import Reconciler
+from wellkept.records.writer import Stamp, Writer
+from wellkept.results import Decision, Record, Revision
+from wellkept.store.messages import StoredMessage
+from wellkept.store.records import StoredRecord
+from wellkept.store.sessions import StoredSession
+
+_STAMP = Stamp("mem0", "imported")
+
+
+def claim_of(core: Core, memo: Memo, session: StoredSession, stored: StoredMessage) -> Claim:
+    text, scope = stored.message.spoken, _scope(core, memo, session, stored)
+    traits = core.judge.describe(text, scope)
+    candidate = Candidate(text=text, quote=text, message_id=stored.message.id, scope=scope, **traits._asdict())
+    [claim] = weigh(core, [candidate], session, [stored])
+    return replace(claim, metadata=memo.metadata)
+
+
+def _scope(core: Core, memo: Memo, session: StoredSession, stored: StoredMessage) -> Scope:
+    """mem0 finds a run's memories by user too, so only those that pass with the run are kept to its session."""
+    if memo.run and not (memo.user and memo.from_user):
+        return "session"
+    shared = session.project is not None and memo.metadata.get("project", session.project) == session.project
+    scopes = {found.scope for found in core.extractor.extract([stored.message], [])} if memo.run or shared else set()
+    if memo.run and "session" in scopes and "user" not in scopes:
+        return "session"
+    return "project" if shared and scopes == {"project"} else "user"
+
+
+@healing
+def commit(core: Core, caller: Caller, claims: Sequence[tuple[Memo, StoredMessage, Claim]]) -> list[Decision]:
+    """The records and the mark that their messages are done go in together. The memos must be redacted."""
+    standing = [claim for *_, claim in claims if claim.verdict.status != "refused"]
+    vectors, now = core.indexes.vectorizer.prepare(claim.indexed_text for claim in standing), core.now()
+    decisions = []
+    with core.writing(caller.user, caller.project) as tx:
+        neighbours = Neighbours(tx, core.indexes, caller, standing, vectors, now)
+        for memo, message, claim in claims:
+            writer = _Heir(memo, tx, vectors, now)
+            earlier = tx.records.get(memo.id)
+            if earlier and claim.verdict.status != "refused" and _follows(earlier, memo, claim):
+                decisions.append(writer.update(earlier, claim))
+            else:
+                decisions.append(Reconciler(writer, neighbours, caller, core.judge).decide(claim))
+            tx.messages.advance(message.thread, [message.position], "skipped", "extracted")
+    return decisions
+
+
+def _follows(earlier: StoredRecord, memo: Memo, claim: Claim) -> bool:
+    """Whether mem0 has edited a memory that was imported before, and that nobody has changed here."""
+    record = earlier.record
+    untouched = record.status == claim.verdict.status and earlier.corrected_at is None
+    return untouched and record.user == claim.sources[0].user and earlier.affirmed_at <= claim.said
+
+
+class _Heir(Writer):
+    """Gives the record that the policies create the id, times and history that it had in mem0."""
+
+    def __init__(self, memo: Memo, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._memo = memo
+
+    def create(self, record: Record, stamp: Stamp, **inner: Any) -> StoredRecord:
+        memo, said = self._memo, record.valid_from
+        # An id that is taken belongs to an earlier import, whose record has the history.
+        versions = memo.versions[-1:] if (taken := self.tx.records.get(memo.id)) else memo.versions
+        created: datetime = min(versions[0].at or said, said)
+        inherited = {"id": record.id if taken else memo.id, "created_at": created, "valid_from": created}
+        record = record.model_copy(update={**inherited, "version": len(versions), "expires_at": memo.expires_at})
+        stored = super().create(record, stamp, **inner, affirmed_at=said)
+        for number, (text, at) in enumerate(versions, 1):
+            action, reason = ("created", stamp.reason) if number == 1 else ("edited", "updated in mem0")
+            change = {"action": action, "by": _STAMP.by, "at": at or said, "reason": reason, "status": record.status}
+            self.tx.revisions.save(record.id, Revision.model_validate({"version": number, "text": text, **change}))
+        return stored
+
+    def update(self, stored: StoredRecord, claim: Claim) -> Decision:
+        candidate, stamp = claim.candidate, _STAMP._replace(reason="updated in mem0")
+        self.now = claim.said
+        self.change(
+            stored,
+            "edited",
+            stamp,
+            **candidate.model_dump(include={"text", "kind", "key", "attribute"}),
+            sources=[*stored.record.sources, *claim.sources],
+            metadata=stored.record.metadata | claim.metadata,
+            expires_at=self._memo.expires_at,
+            affirmed_at=claim.said,
+        )
+        outcome = "kept" if claim.verified else "held"
+        return Decision(candidate=candidate, outcome=outcome, reason="updated in mem0", record_id=stored.record.id)

@@ -1,0 +1,65 @@
+"""The rows that are scored in full: all of a small pool, and of a large one the best by vector and by keyword."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.indexes.pool import Pool, Rows
+from wellkept.indexes.vector_index import Vectors
+from wellkept.recall import timing
+from wellkept.recall.keywords import Matches
+from wellkept.recall.question import Question
+from wellkept.recall.survey import Survey
+from wellkept.recall.topics import unit
+
+_WHOLE = 2_000
+_SEEDS = 120
+
+
+class Candidates:
+    """Everything here is in the order of `rows`, and `around` holds places in `rows`.
+
+    `vectors` are what sets each row apart from its voice's typical vector, at unit length.
+    """
+
+    def __init__(self, pool: Pool, survey: Survey, rows: Rows) -> None:
+        self.rows = rows
+        own, columns = np.arange(len(rows)), pool.columns
+        self.marks = np.where(columns["thread"][rows] > 0, columns["marks"][rows], 0)
+        self.positions, self.lengths = columns["position"][rows], columns["length"][rows]
+        self.threads = np.unique(columns["thread"][rows], return_inverse=True)[1]
+        self.voice, self.days = survey.voice[rows], survey.days[rows]
+        self.spoken = columns["thread"][rows] > 0
+        places = self.places(survey.around[:, rows])
+        self.around = np.where(places < 0, own, places)
+        self.vectors = unit(pool.vectors(rows) - survey.centres[self.voice])
+        before = [np.einsum("ij,ij->i", self.vectors, self.vectors[each]) * (each != own) for each in self.around[:2]]
+        # How far each row only repeats one of the two turns before it.
+        self.echo = np.maximum(*before)
+
+    def places(self, rows: Rows) -> Rows:
+        """Where these rows of the pool stand here, or -1."""
+        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, places, -1)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in vars(self).values())
+
+
+def candidates(
+    pool: Pool, question: Question, vector: Vectors, matches: Matches, allowed: NDArray[np.bool_], limit: int
+) -> Candidates:
+    """At least `limit` of the allowed rows, if there are so many, with the turns around them."""
+    survey = Survey.of(pool)
+    if len(pool) <= _WHOLE and pool.scanned:
+        return pool.derived("candidates", lambda: Candidates(pool, survey, np.arange(len(pool))))
+    seeds, count = np.flatnonzero(allowed), max(_SEEDS, 2 * limit)
+    if len(seeds) > _WHOLE or not pool.scanned:
+        promise = matches.totals(len(pool)) + timing.said_then(question, survey.days)
+        promising = seeds[promise[seeds] > 0]
+        if len(promising) > count:
+            # Of rows that match alike, the shortest are most about the subject.
+            merit = promise[promising] - 0.01 * np.log1p(pool.columns["length"][promising])
+            promising = promising[np.argpartition(-merit, count)[:count]]
+        seeds = np.union1d(pool.nearest(vector, count, allowed), promising)
+    return Candidates(pool, survey, np.union1d(seeds, survey.around[:, seeds]))

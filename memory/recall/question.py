@@ -1,0 +1,48 @@
+"""What a query asks for, read off its words."""
+
+from datetime import date
+from typing import NamedTuple
+
+from wellkept.recall.dates import Period, periods
+from wellkept.recall.language import cue
+from wellkept.recall.speakers import Speakers
+from wellkept.recall.terms import subject_terms, terms
+
+# Of a longer query, such as a pasted log, the two ends are read: that is where people put the question.
+_READ = 2_000
+_MOST_TERMS = 96
+_MOST_PERIODS = 4
+
+
+class Question(NamedTuple):
+    terms: list[str]
+    # For each person named, the speakers who may be meant.
+    people: list[set[str]]
+    periods: list[Period]
+    today: date
+    # It has no question mark, so its words are probably the words wanted.
+    lookup: bool
+    about_user: bool
+    about_assistant: bool
+    asks_when: bool
+    asks_name: bool
+
+
+def read(query: str, speakers: Speakers, today: date) -> Question:
+    text = query if len(query) <= _READ else f"{query[: _READ // 2]} {query[-_READ // 2 :]}"
+    wanted = subject_terms(speakers.without(text)) or subject_terms(text) or list(dict.fromkeys(terms(text)))
+    if len(wanted) > _MOST_TERMS:
+        wanted = wanted[: _MOST_TERMS // 2] + wanted[-_MOST_TERMS // 2 :]
+    folded = text.casefold()
+    about_assistant = bool(cue("asks_assistant").search(folded))
+    return Question(
+        terms=wanted,
+        people=speakers.named(text),
+        periods=periods(text, today)[:_MOST_PERIODS],
+        today=today,
+        lookup="?" not in text and "？" not in text,
+        about_user=not about_assistant and bool(cue("first_person").search(folded)),
+        about_assistant=about_assistant,
+        asks_when=bool(cue("asks_when").search(folded)),
+        asks_name=bool(cue("asks_name").search(folded)),
+    )

@@ -1,0 +1,99 @@
+"""The evidence for each candidate, one named signal at a time. `weights.toml` says what each is worth."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.indexes.vector_index import Vectors
+from wellkept.recall import marks, timing
+from wellkept.recall.candidates import Candidates
+from wellkept.recall.keywords import Matches
+from wellkept.recall.question import Question
+from wellkept.recall.survey import Survey
+from wellkept.recall.topics import Topics, unit
+
+Signals = dict[str, NDArray[Any]]
+
+# How much of a term's weight a message gets when only its neighbour at each of the survey's steps holds the term.
+_BORROWED = np.array([0.6, 0.8, 0.5, 0.4], np.float32)
+# Cosines are spread over about a tenth, and this brings them to the scale of the other signals.
+_COSINE = 10
+_SECOND_PERSON_NAMED = 0.4
+_CENTRING = 0.6
+
+
+def meaning(found: Candidates, survey: Survey, vector: Vectors, topics: Topics | None) -> Signals:
+    asked = vector - _CENTRING * survey.centre
+    if topics:
+        # Otherwise a text in the question's language would beat a better one in the other.
+        asked = asked - (asked @ topics.language) * topics.language
+    own = found.vectors @ (_COSINE * unit(asked))
+    around = own[found.around]
+    best_in_session = np.full(len(own), -np.inf, np.float32)
+    np.maximum.at(best_in_session, found.threads, own)
+    signals = {
+        "vector": own,
+        "vector nearby": np.maximum(around.max(axis=0) - own, 0),
+        "vector around": around.mean(axis=0) - own,
+        "session": (best_in_session[found.threads] - own) * found.spoken,
+    }
+    return signals | ({"topic": found.vectors @ (_COSINE * topics.lean(vector))} if topics else {})
+
+
+def words(found: Candidates, survey: Survey, question: Question, matches: Matches) -> Signals:
+    places = found.places(matches.rows)
+    holds = np.zeros((len(matches.weights), len(found.rows)), np.float32)
+    holds[matches.terms[places >= 0], places[places >= 0]] = 1
+    complete = holds.all(axis=0) & bool(len(holds))
+    present = holds.any(axis=1)
+    holds, weights = holds[present], matches.weights[present]
+    own = weights @ holds
+    nearby = np.maximum(holds, (holds[:, found.around] * _BORROWED[:, None]).max(axis=1))
+    before = found.around[1]
+    answers = (found.marks[before] & marks.ASKS > 0) & (found.voice[before] != found.voice)
+    return {
+        "keywords": own,
+        "keywords nearby": weights @ nearby - own,
+        "long": own * np.log((1 + found.lengths / survey.mean_length) / 2),
+        "answers": own[before] * answers,
+        "every keyword": complete * question.lookup,
+    }
+
+
+def people(found: Candidates, survey: Survey, question: Question) -> Signals:
+    signals: Signals = {}
+    if question.people:
+        weight = 1.0 if len(question.people) == 1 else _SECOND_PERSON_NAMED
+        signals["speaker"] = weight * np.array([name in question.people[0] for name in survey.names])[found.voice]
+    others = ((survey.roles != "user") & found.spoken.any())[found.voice]
+    if question.about_assistant:
+        signals["assistant asked for"] = (survey.roles == "assistant")[found.voice]
+    else:
+        signals["user asked for" if question.about_user else "not the user"] = others
+    return signals
+
+
+def days(found: Candidates, question: Question) -> Signals:
+    if not question.periods:
+        return {}
+    return {
+        "date": timing.said_then(question, found.days),
+        "date spoken of": timing.spoke_of_then(question, found.days, *marks.days_spoken_of(found.marks)),
+    }
+
+
+def manner(found: Candidates, question: Question) -> Signals:
+    """Whether a message is the kind that holds answers: news of the speaker's own, not a question or an echo."""
+    flags = {"asks": marks.ASKS, "about self": marks.ABOUT_SELF, "names": marks.NAMES, "past": marks.PAST}
+    if question.asks_when:
+        flags["tells when"] = marks.TELLS_TIME
+    if question.asks_name:
+        flags["tells a name"] = marks.NAMES
+    signals: Signals = {name: found.marks & flag > 0 for name, flag in flags.items()}
+    return signals | {"echo": _COSINE * found.echo, "late": np.log1p(np.minimum(found.positions, 20))}
+
+
+def feedback(found: Candidates, best: NDArray[np.intp]) -> NDArray[Any]:
+    """Likeness to the best hits so far, which finds the rest of a story told in other words."""
+    return np.asarray(found.vectors @ (_COSINE * unit(found.vectors[best].sum(axis=0))))

@@ -1,0 +1,110 @@
+"""Examples drawn from tables of attributes. Written pairs are too few to teach which word is the value."""
+
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from training.corpus import Corpus, Pair, Tagged, parse_message
+
+_HEADING = re.compile(r"\[(one|many|wait) ([a-z ]+)\]")
+_FIELDS = ("values", "says", "changes", "ends", "once", "beside")
+
+
+class Slot(NamedTuple):
+    """`labels.md` explains the fields. Each value is a list of its synonyms."""
+
+    arity: str
+    tag: str
+    values: list[list[str]]
+    wordings: dict[str, list[str]]
+
+
+class Table(NamedTuple):
+    """One language's slots, and the frames that any statement can stand in."""
+
+    slots: list[Slot]
+    frames: dict[str, list[str]]
+
+
+def read(folder: Path) -> list[Table]:
+    return [_table(file.read_text("utf-8")) for file in sorted(folder.glob("slots-*.txt"))]
+
+
+def drawn(tables: list[Table], rng: random.Random, *, pairs: int, messages: int) -> Corpus:
+    corpus = Corpus([], [])
+    while tables and len(corpus.pairs) < pairs:
+        table = rng.choice(tables)
+        slot = rng.choice(table.slots)
+        corpus.pairs.append(rng.choice(list(_pairs(slot, table, rng))))
+        if len(corpus.messages) < messages:
+            corpus.messages.append(rng.choice(list(_messages(slot, table, rng))))
+    return corpus
+
+
+def _pairs(slot: Slot, table: Table, rng: random.Random) -> Iterator[Pair]:
+    """One pair of each kind that the slot allows."""
+    old, new = rng.sample(slot.values, 2)
+    earlier = _worded(slot, "says", rng, old)
+    other_value = "replaces" if slot.arity == "one" else "coexists"
+
+    def pair(relation: str, field: str, value: list[str], frame: str = "neutral") -> Iterator[Pair]:
+        if field in slot.wordings:
+            yield Pair(relation, earlier, _framed(_worded(slot, field, rng, value, old), table, frame, rng))
+
+    yield from pair("duplicate", "says", old, rng.choice(["neutral", "again"]))
+    yield from pair(other_value, "says", new, "changed" if slot.arity == "one" and rng.random() < 0.6 else "neutral")
+    yield from pair(other_value, "changes", new)
+    yield from pair("closes" if slot.arity == "wait" else "replaces", "ends", old)
+    yield from pair("coexists", "beside", rng.choice([old, new]))
+    if slot.arity == "one":
+        yield from pair("once", "once", new)
+        if rng.random() < 0.3:
+            yield from pair("coexists", "once", old)
+    else:
+        yield from pair("once", "once", old)
+        yield from pair("coexists", "says", new, "added")
+        yield from pair("coexists", "ends", new)
+    if rng.random() < 0.25:
+        yield from pair(*rng.choice([("retracts", "says", old, "retracted"), ("coexists", "says", new, "retracted")]))
+    # A change of something else.
+    other = rng.choice(table.slots)
+    if other.tag.split()[-1] != slot.tag.split()[-1] and "changes" in other.wordings:
+        yield Pair("coexists", earlier, _worded(other, "changes", rng, *rng.sample(other.values, 2)))
+
+
+def _messages(slot: Slot, table: Table, rng: random.Random) -> Iterator[Tagged]:
+    old, new = rng.sample(slot.values, 2)
+    said = _worded(slot, "says", rng, old)
+    lines = [f"[[{slot.tag}]]{_framed(said, table, frame, rng)}" for frame in ("neutral", "again")]
+    tags = {"changes": slot.tag, "ends": "done" if slot.arity == "wait" else slot.tag}
+    tags["once"] = slot.tag.replace("instr", "once") if slot.tag.startswith("instr") else "task"
+    lines += [f"[[{tag}]]{_worded(slot, field, rng, new, old)}" for field, tag in tags.items() if field in slot.wordings]
+    if slot.arity != "wait":
+        frame = rng.choice(["fiction", "quote", "retracted", *(["guess"] * (not slot.tag.startswith("instr")))])
+        lines.append(f"[[{frame.removesuffix('ed')}]]{_framed(said, table, frame, rng)}")
+    return map(parse_message, lines)
+
+
+def _worded(slot: Slot, field: str, rng: random.Random, value: list[str], old: list[str] | None = None) -> str:
+    return rng.choice(slot.wordings[field]).format(rng.choice(value), old=rng.choice(old or value))
+
+
+def _framed(text: str, table: Table, frame: str, rng: random.Random) -> str:
+    return rng.choice(table.frames[frame]).format(text)
+
+
+def _table(text: str) -> Table:
+    table = Table([], {})
+    for block in text.split("\n\n")[1:]:
+        heading, *lines = block.strip().splitlines()
+        fields = {name: listed.split("; ") for name, _, listed in (line.partition(": ") for line in lines)}
+        if heading == "[frames]":
+            table.frames.update(fields)
+        elif (named := _HEADING.fullmatch(heading)) and set(fields) <= set(_FIELDS):
+            values = [value.split("|") for value in fields.pop("values")]
+            table.slots.append(Slot(named[1], named[2], values, fields))
+        else:
+            raise ValueError(f"A slot needs a heading such as '[one fact home]', and known fields: {heading}")
+    return table
