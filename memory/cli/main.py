@@ -28,6 +28,7 @@ COMMANDS: dict[str, str] = {
     "delete": "wellkept.cli.erasing:delete",
     "forget": "wellkept.cli.erasing:forget",
     "purge": "wellkept.cli.erasing:purge",
+    "import": "wellkept.cli.importing:import_files",
     "check": "wellkept.cli.upkeep:check",
     "rebuild": "wellkept.cli.upkeep:rebuild",
     "serve": "wellkept.cli.serve:serve",
