@@ -103,13 +103,17 @@ class Store:
         return str(found[0][0])
 
 
+def default_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("wellkept", appauthor=False) / "store"
+
+
 def open_store(location: str | os.PathLike[str] | None, settings: Settings) -> Store:
     from wellkept.store.sqlite import SqliteBackend
 
     if location is None:
-        from platformdirs import user_data_path
-
-        location = user_data_path("wellkept", appauthor=False) / "store"
+        location = default_folder()
     if not isinstance(location, str | os.PathLike) or not str(location).strip() or "\0" in str(location):
         raise InvalidInput("location must be a folder, a postgresql:// URL, or None for the per-user data folder")
     if isinstance(location, str) and "://" in location:
