@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 TYPES = build/types
 
-.PHONY: setup demo test lint types browser
+.PHONY: setup demo test lint types browser postgres
 
 setup: $(VENV)/.ready
 
@@ -18,7 +18,7 @@ $(VENV)/.ready: pyproject.toml
 demo: setup
 	$(BIN)/wellkept demo
 
-test: setup browser
+test: setup browser postgres
 	$(BIN)/pytest
 
 # The admin page's tests drive the Chromium on PATH, else Debian's where we may install it, else Playwright's own.
@@ -28,6 +28,15 @@ browser: setup
 		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium >/dev/null \
 		&& chromium --version; } \
 	|| $(BIN)/playwright install --only-shell chromium
+
+# The tests start a PostgreSQL of their own: the installed one, else Debian's where we may install it, else conda-forge's.
+postgres:
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || [ -x build/postgres/bin/initdb ] \
+	|| { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq \
+		&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql >/dev/null; } \
+	|| { installer=$$(command -v micromamba || command -v conda) \
+		&& $$installer create -y -q -p $(CURDIR)/build/postgres -c conda-forge postgresql; } \
+	|| { echo "The tests need PostgreSQL: install it, or micromamba" >&2; exit 1; }
 
 lint: setup
 	$(BIN)/ruff check .

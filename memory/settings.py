@@ -20,6 +20,8 @@ class Settings(BaseModel):
     lock_seconds: float = Field(default=60.0, gt=0)
     # A Chroma server for a PostgreSQL store, such as http://localhost:8000.
     chroma_url: str | None = None
+    # Whether `purge` rewrites PostgreSQL's tables, which locks each meanwhile. If not, dead rows stay in its files.
+    rewrite_on_purge: bool = True
     # Whether `close` first hands waiting vectors to Chroma. If not, they wait for the next process.
     flush_on_close: bool = True
 

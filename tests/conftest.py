@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from postgres_server import Postgres
 
 from wellkept import Memory
 
@@ -28,8 +29,22 @@ def clock():
     return Clock()
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores") and "location" in metafunc.fixturenames:
+        metafunc.parametrize("location", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def location(tmp_path):
+def location(request, tmp_path):
+    """A new folder. A test marked `both_stores` also runs on a new PostgreSQL store."""
+    if getattr(request, "param", "sqlite") == "postgres":
+        return request.getfixturevalue("postgres").new_store()
     return tmp_path / "store"
 
 

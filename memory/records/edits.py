@@ -91,7 +91,9 @@ def confirm(core: Core, id: str, viewer: Viewer, stamp: Stamp) -> Record:
     now = core.now()
     with core.store.read() as tx:
         record = viewer.find(tx, id).record
-    with core.writing(record.user, record.project) as tx:
+        # A rival may have another owner.
+        owners = () if tx.conflicts.of(id) else (record.user, record.project)
+    with core.writing(*owners) as tx:
         writer, stored = Writer(tx, core.indexes.vectorizer.prepare(), now), viewer.find(tx, id)
         conflicts = tx.conflicts.of(id)
         vouchers = list(dict.fromkeys([*stored.vouchers, viewer.user or stored.record.user]))

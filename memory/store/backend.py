@@ -41,6 +41,9 @@ class Keywords(Protocol):
 class Connection(Protocol):
     """One open transaction."""
 
+    # Ends a SELECT so that it passes over the rows that another writer holds.
+    unless_held: str
+
     @property
     def keywords(self) -> Keywords: ...
 

@@ -163,7 +163,9 @@ class Entries:
 
     def delivered(self, parcels: Sequence[Parcel]) -> None:
         """Take parcels out of the outbox, unless their doc has changed again since."""
-        self._sql.run_many("DELETE FROM outbox WHERE doc = ? AND stamp = ?", [(p.doc, p.stamp) for p in parcels])
+        # Waiting for a row that is changing could deadlock with its writer.
+        unchanged = f"SELECT doc FROM outbox WHERE doc = ? AND stamp = ? {self._sql.unless_held}"
+        self._sql.run_many(f"DELETE FROM outbox WHERE doc = ({unchanged})", [(p.doc, p.stamp) for p in parcels])
 
     def post_all(self) -> None:
         """Fill the outbox for a vector index that starts from nothing."""

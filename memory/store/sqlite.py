@@ -32,6 +32,8 @@ _CAUSES = {
 
 
 class SqliteConnection:
+    unless_held = ""
+
     def __init__(self, path: Path, timeout: float) -> None:
         uri = f"{path.as_uri()}?mode=rw"
         self.raw = sqlite3.connect(uri, timeout, isolation_level=None, check_same_thread=False, uri=True)

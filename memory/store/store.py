@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from wellkept.errors import InvalidInput, StoreError
@@ -117,5 +118,17 @@ def open_store(location: str | os.PathLike[str] | None, settings: Settings) -> S
     if not isinstance(location, str | os.PathLike) or not str(location).strip() or "\0" in str(location):
         raise InvalidInput("location must be a folder, a postgresql:// URL, or None for the per-user data folder")
     if isinstance(location, str) and "://" in location:
-        raise InvalidInput(f"{location.partition('://')[0][:20]}:// is not supported: use a folder or postgresql://")
+        return Store(_postgres(location, settings))
+    if str(location).startswith(("postgresql:/", "postgres:/")):
+        raise InvalidInput("a postgresql:// URL must be a string with both slashes, not a path")
     return Store(SqliteBackend(Path(location).expanduser(), settings.lock_seconds))
+
+
+def _postgres(url: str, settings: Settings) -> Backend:
+    if (scheme := url.partition("://")[0]).lower() not in ("postgresql", "postgres", "postgresql+psycopg"):
+        raise InvalidInput(f"{scheme[:20]}:// is not supported: use a folder or postgresql://")
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        raise StoreError("a PostgreSQL store needs an extra: pip install 'wellkept[postgres]'")
+    from wellkept.store.postgres.backend import PostgresBackend
+
+    return PostgresBackend(url, settings)

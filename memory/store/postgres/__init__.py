@@ -1,0 +1,1 @@
+"""A store in PostgreSQL, which several machines may share."""

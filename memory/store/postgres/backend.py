@@ -1,0 +1,151 @@
+"""Transactions, locks and migrations in PostgreSQL."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from psycopg import errors
+from psycopg.sql import Identifier
+
+from wellkept.errors import StoreError
+from wellkept.settings import Settings
+from wellkept.store import schema
+from wellkept.store.postgres.connection import PostgresConnection
+from wellkept.store.postgres.server import Raw, Server
+
+_SCHEMA = "wellkept"
+_TABLES = "SELECT tablename::text FROM pg_tables WHERE schemaname = ?"
+# ANALYZE would copy samples of these into the catalogue, where deletion does not reach.
+_WORDY_COLUMNS = (
+    "SELECT table_name::text, column_name::text FROM information_schema.columns "
+    "WHERE table_schema = ? AND column_name IN ('body', 'metadata', 'vector', 'terms', 'speaker')"
+)
+# Whether any transaction began before the given one, so that VACUUM must keep for it the rows deleted since.
+_OLDER = (
+    "SELECT pg_snapshot_xmin(pg_current_snapshot()) <= ?::xid8 OR EXISTS (SELECT 1 FROM pg_stat_activity "
+    "WHERE datname = current_database() AND pid <> pg_backend_pid() AND usename IS NOT NULL "
+    "AND age(backend_xmin) >= age(?::xid8::xid))"
+)
+
+
+class PostgresBackend:
+    """Writers take an advisory lock for each owner, so different users and projects write side by side."""
+
+    folder = None
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._server = Server(url, settings.lock_seconds)
+        self._settings = settings
+        try:
+            self._schema = self._find_schema()
+            # Set in each transaction, so that a pooler may sit in between. Every query has an index, and a plan
+            # that was prepared while a table was small must not go on scanning it.
+            self._local = (
+                f"SET LOCAL search_path = {Identifier(self._schema).as_string()}; SET LOCAL enable_seqscan = off; "
+                f"SET LOCAL jit = off; SET LOCAL lock_timeout = {max(int(min(settings.lock_seconds, 1e6) * 1000), 1)}"
+            )
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[PostgresConnection]:
+        with self._server.connection(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {self._local}") as raw:
+            yield PostgresConnection(raw)
+            # A rollback would make psycopg forget its prepared statements.
+            raw.commit()
+
+    @contextmanager
+    def write(self, owners: Sequence[str]) -> Iterator[PostgresConnection]:
+        # Always in the same order, so that no two writers wait for each other.
+        locks = [f"SELECT pg_advisory_xact_lock{'_shared' if owners else ''}({self._lock('')})"]
+        locks += [f"SELECT pg_advisory_xact_lock({key})" for key in sorted(map(self._lock, owners))]
+        durable = (
+            "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+        )
+        opening = "; ".join(["BEGIN ISOLATION LEVEL READ COMMITTED", self._local, durable, *locks])
+        with self._server.connection(opening) as raw:
+            yield PostgresConnection(raw)
+            raw.commit()
+
+    def scrub(self) -> None:
+        if not self._settings.rewrite_on_purge:
+            return
+        deadline = time.monotonic() + self._settings.lock_seconds
+        # Others queue behind a waiting VACUUM FULL, so it waits briefly and tries again.
+        with self._server.connection("SET lock_timeout = 500") as raw:
+            sql = PostgresConnection(raw)
+            [(now,)] = sql.rows("SELECT pg_current_xact_id()::text")
+            while sql.rows(_OLDER, [now, now])[0][0]:
+                self._pause(deadline)
+            if sql.rows(f"{_TABLES} AND NOT pg_has_role(tableowner, 'USAGE')", [self._schema]):
+                raise StoreError(f"only the owner of the tables in {self._server.name} can rewrite them to purge")
+            for (table,) in sql.rows(_TABLES, [self._schema]):
+                while not self._rewrite(raw, table):
+                    self._pause(deadline)
+
+    def problems(self) -> list[str]:
+        """PostgreSQL checks its own pages, and a query that meets a damaged one raises."""
+        return []
+
+    def close(self) -> None:
+        self._server.close()
+
+    def _rewrite(self, raw: Raw, table: str) -> bool:
+        try:
+            raw.execute(f"VACUUM (FULL, ANALYZE) {Identifier(self._schema, table).as_string()}".encode())
+        except errors.LockNotAvailable:
+            return False
+        return True
+
+    def _pause(self, deadline: float) -> None:
+        if time.monotonic() > deadline:
+            raise StoreError(f"an open transaction in {self._server.name} keeps erased rows: call purge() again")
+        time.sleep(0.05)
+
+    def _lock(self, owner: str) -> int:
+        return int.from_bytes(hashlib.blake2b(f"{self._schema}\0{owner}".encode(), digest_size=8).digest()) >> 1
+
+    def _find_schema(self) -> str:
+        with self._server.connection("SELECT 1") as raw:
+            query = "SELECT current_schema()::text, current_setting('server_encoding')"
+            [(named, encoding)] = PostgresConnection(raw).rows(query)
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            raise StoreError(f"the database in {self._server.name} is encoded in {encoding}: create one in UTF8")
+        if self._server.names_schema and named is None:
+            raise StoreError(f"no schema of the URL's search_path exists in {self._server.name}")
+        return str(named) if self._server.names_schema else _SCHEMA
+
+    def _migrate(self) -> None:
+        with self.read() as sql:
+            if self._version(sql) == schema.FORMAT:
+                return
+        with self.write([]) as sql:
+            # Asked again under the lock: another process may have done it meanwhile.
+            version = self._version(sql)
+            steps = schema.statements(version, self._server.name, key="BIGINT PRIMARY KEY", bytes="BYTEA")
+            if not version:
+                self._create(sql)
+            for statement in steps:
+                sql.run(statement.replace(" TEXT", ' TEXT COLLATE "C"'))
+            for table, column in sql.rows(_WORDY_COLUMNS, [self._schema]):
+                sql.run(f"ALTER TABLE {table} ALTER COLUMN {column} SET STATISTICS 0")
+            sql.run("UPDATE wellkept_format SET version = ?", [schema.FORMAT])
+
+    def _version(self, sql: PostgresConnection) -> int:
+        tables = [name for (name,) in sql.rows(_TABLES, [self._schema])]
+        if tables and "wellkept_format" not in tables:
+            raise StoreError(
+                f"schema {self._schema} in {self._server.name} is not a wellkept store: it has other tables"
+            )
+        return int(sql.rows("SELECT version FROM wellkept_format")[0][0]) if tables else 0
+
+    def _create(self, sql: PostgresConnection) -> None:
+        # IF NOT EXISTS would need the right to create a schema, even for one that an admin has made.
+        if not sql.rows("SELECT 1 FROM pg_namespace WHERE nspname = ?", [self._schema]):
+            sql.run(f"CREATE SCHEMA {Identifier(self._schema).as_string()}")
+        sql.run("CREATE TABLE wellkept_format AS SELECT 0 AS version")
+        sql.run("CREATE SEQUENCE serial")
+        sql.keywords.reset()
