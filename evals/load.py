@@ -99,8 +99,10 @@ def measure(location: str, *, clients: int = 32, steps: int = 100, servers: int 
     users = [f"load-{run}-{number // _CLIENTS_PER_USER}" for number in range(clients)]
     with Memory(location) as memory:
         counters = {user: memory.remember("A counter", user=user, metadata={"count": 0}).id for user in set(users)}
-        # The admin's token is unused. It keeps the servers from making one that would outlive the run.
-        issued = {user: tokens.issue(memory._core.store, user=user, name="load") for user in {None, *users}}
+        issued = {user: tokens.issue(memory._core.store, user=user, name="load") for user in set(users)}
+        # Otherwise a server would make an admin's token that outlives the run.
+        if first := tokens.first_start(memory._core.store):
+            tokens.revoke(memory._core.store, first[0].id)
 
     def crowd(addresses: list[str], first: int) -> list[_Client]:
         return [

@@ -1,6 +1,5 @@
 """The real server on a loopback port, in a thread, so that a test can also reach its `Memory`."""
 
-import threading
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -30,16 +29,8 @@ class Served:
 
 @contextmanager
 def serving(memory):
-    with running.listen("127.0.0.1", 0) as listener:
-        url, server = running.address(listener), running.server(create_app(memory, max_body=MAX_BODY))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            with ExitStack() as stack:
-                yield Served(memory, url, stack)
-        finally:
-            server.should_exit = True
-            thread.join()
+    with running.in_thread(create_app(memory, max_body=MAX_BODY)) as url, ExitStack() as stack:
+        yield Served(memory, url, stack)
 
 
 def ok(response):
@@ -52,7 +43,7 @@ def learn(memory, text, *, user, session, project=None, scope="user", status="ve
     from wellkept.records.writer import Writer
     from wellkept.results import Source
 
-    who, id = {"user": user, "project": project, "session": session}, f"said-{text[:40]}"
+    who, id = {"user": user, "project": project, "session": session}, f"said-{text[-40:]}"
     said = [{"id": id, "role": "user", "content": text}]
     memory.add([*around[:1], *said, *around[1:]], extract=False, **who)
     record, core = memory.remember(text, scope=scope, status=status, **who), memory._core

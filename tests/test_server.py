@@ -136,7 +136,7 @@ def test_an_expired_session_is_gone_to_its_user_and_readable_by_the_admin(lin, a
     assert lin.post("/v1/add", json={"messages": "hello", "session": "s"}).status_code == 410
     assert admin.post("/v1/session/messages", params=which, json={"messages": "hello"}).status_code == 410
     assert ok(admin.get("/v1/session", params=which))["expired"]
-    assert ok(admin.post("/v1/sessions/expire", json={"delete": True})) == {"sessions": 1}
+    assert [each["id"] for each in ok(admin.post("/v1/sessions/expire", json={"delete": True}))] == ["s"]
     assert admin.get("/v1/session", params=which).status_code == 404
 
 

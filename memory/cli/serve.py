@@ -18,7 +18,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the admin page.
 
-    If the store has no admin's token, one is made, and printed once as a sign-in link.
+    The first start on a store makes an admin's token, and prints it as a sign-in link.
     """
     for module in ("fastapi", "uvicorn"):
         require_extra(module, "server")
@@ -30,8 +30,8 @@ def serve(
         url = running.address(listener)
         if not url.startswith(("http://127.", "http://[::1]")) or host in ("", "0.0.0.0", "::"):
             output.note("wellkept: other machines can connect, and tokens travel in the clear: put TLS in front")
-        if secret := tokens.first_admin(memory._core.store):
-            output.say(f"Sign in as the admin (this link is shown once): {url}/signin#token={secret}")
+        if first := tokens.first_start(memory._core.store):
+            output.say(f"Sign in as the admin (this link is shown once): {url}/signin#token={first[1]}")
         # uvicorn finishes its requests and then raises the signal again, which must not skip closing the store.
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):

@@ -33,6 +33,8 @@ def create_app(memory: Memory, *, max_body: int) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # Its spans would hold each URL, and a URL can hold a query's words.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.memory = memory

@@ -1,6 +1,9 @@
 """Listening on a port, with uvicorn."""
 
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -33,3 +36,17 @@ def server(app: ASGIApp) -> uvicorn.Server:
         app, access_log=False, log_level="warning", server_header=False, timeout_keep_alive=75, ws="none"
     )
     return uvicorn.Server(config)
+
+
+@contextmanager
+def in_thread(app: ASGIApp) -> Iterator[str]:
+    """Serve on a free loopback port beside the caller, who gets the URL."""
+    with listen("127.0.0.1", 0) as listener:
+        url, running = address(listener), server(app)
+        thread = threading.Thread(target=running.run, args=([listener],))
+        thread.start()
+        try:
+            yield url
+        finally:
+            running.should_exit = True
+            thread.join()

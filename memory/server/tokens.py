@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from wellkept import validation
 from wellkept.errors import InvalidInput, NotFound
-from wellkept.store.store import Store
+from wellkept.store.store import Store, Transaction
 from wellkept.store.tokens import Token
 
 
@@ -20,27 +20,32 @@ def issue(
     store: Store, *, user: str | None, projects: Sequence[str] = (), name: str | None = None
 ) -> tuple[Token, str]:
     """A new token, an admin's if `user` is None, and its secret, which cannot be had again."""
+    with store.write(validation.optional_identifier(user, "user")) as tx:
+        return _issue(tx, user, projects, name)
+
+
+def first_start(store: Store) -> tuple[Token, str] | None:
+    """An admin's token for the first server on this store, and None for every later one, in whatever process."""
+    with store.write() as tx:
+        if "served" in tx.meta():
+            return None
+        tx.set_meta(served="yes")
+        return _issue(tx, None, (), "first start")
+
+
+def _issue(tx: Transaction, user: str | None, projects: Sequence[str], name: str | None) -> tuple[Token, str]:
     if user is None and projects:
         raise InvalidInput("an admin's token reaches every project, so it takes no list of them")
     token = Token(
         id=secrets.token_hex(6),
         name=validation.optional_identifier(name, "name"),
-        user=validation.optional_identifier(user, "user"),
+        user=user,
         projects=list(dict.fromkeys(validation.identifier(project, "project") for project in projects)),
         created_at=datetime.now(UTC),
     )
     secret = f"wk_{secrets.token_urlsafe(32)}"
-    with store.write(user) as tx:
-        tx.tokens.add(token, digest(secret))
+    tx.tokens.add(token, digest(secret))
     return token, secret
-
-
-def first_admin(store: Store) -> str | None:
-    """The secret of a new admin's token, or None if the store has such a token already."""
-    with store.read() as tx:
-        if tx.tokens.has_admin():
-            return None
-    return issue(store, user=None, name="first start")[1]
 
 
 def find(store: Store, hashed: str) -> Token | None:

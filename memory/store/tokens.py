@@ -35,9 +35,6 @@ class Tokens:
         tokens = [Token.model_validate_json(body) for (body,) in self._sql.rows("SELECT body FROM tokens")]
         return sorted(tokens, key=lambda token: (token.created_at, token.id))
 
-    def has_admin(self) -> bool:
-        return bool(self._sql.rows("SELECT 1 FROM tokens WHERE user_id IS NULL LIMIT 1"))
-
     def delete(self, id: str) -> bool:
         """Whether there was such a token."""
         return self._sql.run("DELETE FROM tokens WHERE id = ?", [id]) > 0

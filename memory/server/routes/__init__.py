@@ -1,1 +1,1 @@
-"""The API's routes. Each translates a request, asks the `Caller` what it may touch, and calls `Memory`."""
+"""The API's routes. Each translates a request, asks `Access` what it may touch, and calls `Memory`."""

@@ -10,7 +10,20 @@ from wellkept.extractors.message import Message
 from wellkept.results import AddResult
 from wellkept.server.access import Access, Granted, Whole
 from wellkept.server.routes.memory import added
-from wellkept.server.shapes import Body, Count, Id, Messages, Paged, Paging, Parameters, User, no_parameters, paged
+from wellkept.server.shapes import (
+    Body,
+    Count,
+    Id,
+    Messages,
+    Paged,
+    Paging,
+    Parameters,
+    Positive,
+    Time,
+    User,
+    no_parameters,
+    paged,
+)
 from wellkept.sessions.results import Artifact, Compaction, Restored, SessionInfo, ToolRun
 from wellkept.sessions.session import Session
 
@@ -60,22 +73,22 @@ class Expire(Body):
     delete: bool = False
 
 
-class Expired(BaseModel):
-    sessions: int
-
-
 class Append(Body):
     messages: Messages
+    at: Time | None = None
+    extract: bool = True
+    metadata: dict[str, Any] | None = None
 
 
 class Fork(Body):
     at: Id | None = Field(None, description="The id of the last message to take; by default, all.")
+    id: Id | None = Field(None, description="The fork's id; by default, a UUID.")
 
 
 class Compact(Body):
     summary: str | None = None
     keep: Count | None = None
-    budget: Count | None = None
+    budget: Positive | None = None
 
 
 class Checkpoint(Body):
@@ -114,9 +127,9 @@ def list_sessions(access: Granted, asked: Annotated[Sessions, Query()]) -> Paged
 
 
 @router.post("/sessions/expire", dependencies=[Depends(no_parameters)])
-def expire_sessions(memory: Whole, body: Expire | None = None) -> Expired:
-    """End, or with `delete` remove, every session whose time has passed. Admins only."""
-    return Expired(sessions=memory.sessions.expire(delete=(body or Expire()).delete))
+def expire_sessions(memory: Whole, body: Expire | None = None) -> list[SessionInfo]:
+    """End, or with `delete` remove, every session whose time has passed, and return them. Admins only."""
+    return memory.sessions.expire(delete=(body or Expire()).delete)
 
 
 @router.get("/session")
@@ -142,18 +155,19 @@ def list_messages(access: Granted, asked: Annotated[Transcript, Query()]) -> Pag
 @router.post("/session/messages")
 def append_messages(access: Granted, which: Which, body: Append) -> AddResult:
     """`add`, for a session that must exist."""
-    return added(access, which.to_write(access).append(body.messages))
+    return added(access, which.to_write(access).append(**dict(body)))
 
 
 @router.post("/session/fork", status_code=201)
 def fork_session(access: Granted, which: Which, body: Fork | None = None) -> SessionInfo:
-    return which.to_write(access).fork((body or Fork()).at).info()
+    body = body or Fork()
+    return which.to_write(access).fork(body.at, id=access.session(body.id)).info()
 
 
 @router.post("/session/compact")
 def compact_session(access: Granted, which: Which, body: Compact | None = None) -> Compaction:
     """Add a summary: the one given, or else one that is written for it. The originals stay."""
-    return which.to_write(access).compact(**{name: value for name, value in body or Compact() if value is not None})
+    return which.to_write(access).compact(**dict(body or Compact()))
 
 
 @router.get("/session/compactions")

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from wellkept.errors import InvalidInput
-from wellkept.results import Forgotten, Report
+from wellkept.results import Forgotten, Loaded, Report
 from wellkept.server.access import Whole
 from wellkept.server.shapes import Body, Id, Parameters, no_parameters
 
@@ -82,7 +82,7 @@ def export(memory: Whole, asked: Annotated[Export, Query()]) -> StreamingRespons
 
 
 @router.post("/load", dependencies=_PLAIN, openapi_extra={"requestBody": {"required": True, **_AS_LINES}})
-async def load(memory: Whole, request: Request) -> Any:
+async def load(memory: Whole, request: Request) -> Loaded:
     """Restore what `export` gave. Admins only."""
     return await run_in_threadpool(memory.load, _rows(await request.body()))
 
