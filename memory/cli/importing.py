@@ -26,8 +26,9 @@ _WORDING = {
     "outdated": "replaced since",
     "retracted": "retracted",
     "closed": "waits closed",
-    "restored": "restored",
-    "updated": "updated",
+    "restored": "records restored",
+    "updated": "records updated",
+    "unchanged": "notes without edits",
     "redacted": "redacted",
     "skipped": "skipped",
 }
@@ -67,14 +68,14 @@ def import_files(
         if not path.exists():
             raise InvalidInput(f"{path}: there is no such file or folder")
     store = (
-        copy_of(opening.chosen(ctx, "store"), None, **opening.models(ctx))
+        copy_of(opening.chosen(ctx, "store"), user, **opening.models(ctx))
         if dry_run
         else opening.opened(ctx, create=True)
     )
     reports = []
     with store as memory:
         order = date_order and date_order.value
-        importer = Importer(memory, *names, encoding, order, mem0_history, dry_run, output.progress)
+        importer = Importer(memory, *names, encoding, order, mem0_history, output.progress)
         for path in paths:
             for report in importer.run(path):
                 reports.append(report)
@@ -94,7 +95,7 @@ def _tell(report: "Report", *, quietly: bool) -> None:
     if report.error:
         output.note(output.cell(f"wellkept: {report.path}: {report.error}"))
     elif not quietly:
-        counts = ", ".join(f"{count:,} {_WORDING[name]}" for name, count in _totals([report]).items() if count)
+        counts = ", ".join(f"{_WORDING[name]} {count:,}" for name, count in _totals([report]).items() if count)
         result = f"{report.format}: {counts or 'nothing'}" if report.format else "skipped, not history"
         output.say(output.cell(f"{report.path}: {result}"))
 

@@ -13,8 +13,10 @@ from wellkept.errors import InvalidInput
 from wellkept.importing.mem0.store import CHROMA, HISTORY, Mem0Store
 from wellkept.importing.source import Source, Unreadable
 from wellkept.store.sqlite import FILE
+from wellkept.transfer import markdown
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
+_NOTES = ("system", "memories")
 _NOT_HISTORY = (".git", "node_modules", "__MACOSX")
 
 
@@ -28,45 +30,58 @@ class Found(NamedTuple):
 
 def find(path: Path, history: Path | None = None) -> Iterator[Found]:
     """In the order of their names. `history` is mem0's history file, where it is not beside the Chroma folder."""
-    yield from _entry(path, history, set(), named=True)
+    return _Search(history).entry(path, named=True)
 
 
-def _entry(path: Path, history: Path | None, seen: set[Path], *, named: bool) -> Iterator[Found]:
-    try:
-        if path.is_dir():
-            yield from _folder(path, history, seen, named=named)
-        elif path.name == CHROMA:
-            beside = (folder / HISTORY for folder in path.absolute().parents[:2])
-            store = Mem0Store(path, history or next((file for file in beside if file.is_file()), None))
-            yield Found(str(path.parent), store, named)
-        elif not named and path.suffix.lower() not in (*_SUFFIXES, ".zip"):
+class _Search:
+    def __init__(self, history: Path | None) -> None:
+        self._history = history
+        self._seen: set[Path] = set()
+        # The folders whose notes have been taken as a whole.
+        self._exports: set[Path] = set()
+
+    def entry(self, path: Path, *, named: bool) -> Iterator[Found]:
+        try:
+            yield from self._folder(path, named=named) if path.is_dir() else self._file(path, named=named)
+        except (InvalidInput, OSError) as error:
+            yield Found(str(path), error, named)
+
+    def _folder(self, folder: Path, *, named: bool) -> Iterator[Found]:
+        # A link may lead back to a folder above it.
+        if (real := folder.resolve()) in self._seen:
             return
+        self._seen.add(real)
+        if (folder / FILE).exists():
+            if named:
+                raise InvalidInput("it is a wellkept store: import what `wellkept export` makes of it")
+            return
+        notes = [folder / name for name in _NOTES if (folder / name).is_dir()]
+        if notes and self._exports.isdisjoint([folder, *folder.parents]) and markdown.is_export(folder):
+            self._exports.update(notes)
+            yield Found(str(folder), folder, named)
+        for name in sorted(os.listdir(folder)):
+            if name not in _NOT_HISTORY and not name.startswith("._"):
+                yield from self.entry(folder / name, named=False)
+
+    def _file(self, path: Path, *, named: bool) -> Iterator[Found]:
+        suffix = path.suffix.lower()
+        if path.name == CHROMA:
+            beside = (folder / HISTORY for folder in path.absolute().parents[:2])
+            store = Mem0Store(path, self._history or next((file for file in beside if file.is_file()), None))
+            yield Found(str(path.parent), store, named)
+        elif suffix == ".md":
+            if self._exports.isdisjoint(path.parents) and markdown.is_export(path):
+                yield Found(str(path), path, named)
+        elif not named and suffix not in (*_SUFFIXES, ".zip"):
+            return
+        elif path.name in (HISTORY, FILE):
+            raise InvalidInput("it is a database: name a mem0 store's folder, or what `wellkept export` makes")
         elif not path.is_file():
             raise InvalidInput("it is not a file or a folder; a pipe cannot be read twice")
         elif _is_zip(path):
             yield from _archive(path)
         else:
             yield Found(str(path), Source.of(path), named)
-    except (InvalidInput, OSError) as error:
-        yield Found(str(path), error, named)
-
-
-def _folder(folder: Path, history: Path | None, seen: set[Path], *, named: bool) -> Iterator[Found]:
-    from wellkept.transfer import markdown
-
-    # A link may lead back to a folder above it.
-    if (real := folder.resolve()) in seen:
-        return
-    seen.add(real)
-    if (folder / FILE).exists():
-        if named:
-            raise InvalidInput("it is a wellkept store: import what `wellkept export` makes of it")
-    elif markdown.is_export(folder):
-        yield Found(str(folder), folder, named)
-    else:
-        for name in sorted(os.listdir(folder)):
-            if name not in _NOT_HISTORY and not name.startswith("._"):
-                yield from _entry(folder / name, history, seen, named=False)
 
 
 def _is_zip(path: Path) -> bool:

@@ -27,8 +27,6 @@ class Importer:
     encoding: str | None = None
     date_order: DateOrder | None = None
     mem0_history: Path | None = None
-    # `memory` is a copy, so nothing outside it may be changed either.
-    dry_run: bool = False
     # Makes the progress bar for a file, given its name.
     progress: Callable[[str], AbstractContextManager[Progress]] = lambda name: nullcontext(lambda done, total: None)
 
@@ -65,9 +63,9 @@ class Importer:
             case Mem0Store() as store:
                 report.format = "mem0"
                 add_mem0(self.memory, store, self.user, self.project, report, progress)
-            case Path() as folder:
+            case Path() as notes:
                 report.format = "wellkept Markdown"
-                exports.read_markdown(self.memory, folder, report, dry_run=self.dry_run)
+                exports.apply_notes(self.memory, notes, report)
             case Source() as source:
                 self._file(replace(source, encoding=self.encoding, date_order=self.date_order), report, progress)
             case error:
@@ -79,7 +77,9 @@ class Importer:
         if transcript.encoding == "gb18030" and not self.encoding:
             report.warn("it is not UTF-8, and was read as GB18030")
         if transcript.format.reader is None:
-            exports.load(self.memory, transcript.watched(lambda done: progress(done, source.size)), report)
+            exports.restore(
+                self.memory, transcript.watched(lambda done: progress(done, source.size)), self.user, report
+            )
         elif self.user is None:
             raise InvalidInput("say whose history it is with --user")
         else:

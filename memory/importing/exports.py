@@ -1,15 +1,48 @@
 """Hands wellkept's own exports to the code that wrote them."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+from wellkept.errors import InvalidInput
 from wellkept.facade import Memory
 from wellkept.importing.report import Report
 from wellkept.importing.transcripts import Transcript
+from wellkept.transfer import markdown
 
 
-def load(memory: Memory, export: Transcript, report: Report) -> None:
-    memory.load(row.value for row in export.rows(report))
+def restore(memory: Memory, export: Transcript, user: str | None, report: Report) -> None:
+    """All or nothing, and under the owners that it names."""
+    place, messages, others = "", 0, False
+
+    def values() -> Iterator[Any]:
+        nonlocal place, messages, others
+        for row in export.rows():
+            place = row.place
+            yield row.value
+            # The row has passed its checks by now.
+            messages += row.value["type"] == "message"
+            others = others or user not in (None, _owner(row.value) or user)
+
+    try:
+        loaded = memory.load(values())
+    except InvalidInput as error:
+        raise InvalidInput(re.sub(r"^row \d+", place, str(error))) from None
+    report.sessions, report.messages, report.known = loaded.sessions, loaded.messages, messages - loaded.messages
+    report.outcomes["restored"] = loaded.records
+    if others:
+        report.warn("an export keeps its own users, whatever --user says")
 
 
-def read_markdown(memory: Memory, folder: Path, report: Report, *, dry_run: bool) -> None:
-    pass
+def _owner(row: dict[str, Any]) -> object:
+    if row["type"] == "session":
+        return row["session"]["user"]
+    return row["stored"]["record"]["user"] if row["type"] == "record" else None
+
+
+def apply_notes(memory: Memory, path: Path, report: Report) -> None:
+    changes = markdown.read(memory, path)
+    report.outcomes.update(updated=len(changes.updated), unchanged=changes.unchanged)
+    for _ in changes.skipped:
+        report.skip("Markdown that is not a note")

@@ -1,56 +1,67 @@
 """Chooses a conversation's session, so that a file that has grown adds to its own and no other file does."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
-
 from wellkept.caller import Caller
 from wellkept.core import Core
 from wellkept.ingest.parsing import Draft, redact
 from wellkept.ingest.transcript import digest_of
 from wellkept.store.digests import Digests
+from wellkept.store.messages import StoredMessage
 from wellkept.store.sessions import StoredSession
-from wellkept.store.store import Transaction
 
 # Under no key, so that a conversation has the same session in every store.
 _HASHES = Digests("")
 
 
-def session_for(core: Core, caller: Caller, batches: Iterable[Sequence[Draft]]) -> str:
-    """`caller.session` is the id that the file gives, if any. Without one, the first message names the session.
+class Placement:
+    """Is shown a conversation's messages in order, until it is `settled` or they end. It writes nothing.
 
+    `caller.session` is the id that the file gives, if any. Without one, the first message names the session.
     Where the stored session says something else, the conversation gets another, named by a hash of its redacted
-    messages up to that point. The same walk finds that one again. It writes nothing.
+    messages up to that point. The same walk finds that one again.
     """
-    name, trail, position = caller.session, "", 0
-    session = _find(core, caller, name) if name else None
-    if name and not session:
-        return name
-    for draft in chain.from_iterable(batches):
-        [draft], _ = redact([draft], core.redactor)
-        trail = _HASHES.of(trail, draft.id, draft.at and draft.at.timestamp(), digest_of(_HASHES, draft))
-        with core.store.read() as tx:
-            agrees = session is not None and _agrees(tx, session, draft, position, named=bool(caller.session))
+
+    def __init__(self, core: Core, caller: Caller) -> None:
+        self._core, self._caller = core, caller
+        self._trail, self._position = "", 0
+        self.name = caller.session or ""
+        self._session = self._find() if self.name else None
+        self.settled = bool(self.name) and self._session is None
+
+    def show(self, draft: Draft) -> None:
+        stored = self._stored(draft)
+        # A message that is stored as it stands has nothing to redact, and most are.
+        if not (agrees := stored is not None and self._agrees(draft, stored)):
+            [draft], _ = redact([draft], self._core.redactor)
+            agrees = self._agrees(draft, stored)
+        self._trail = _HASHES.of(self._trail, draft.id, draft.at and draft.at.timestamp(), digest_of(_HASHES, draft))
         if not agrees:
-            name = f"{(caller.session or 'import')[:400]}-{trail[:12]}"
-            session = _find(core, caller, name)
-            if session and not caller.session and caller.project not in (None, session.project):
-                name += f"-{_HASHES.of(caller.project)[:6]}"
-                session = _find(core, caller, name)
-        position += 1
-        if not session or (position >= session.length and not caller.session):
-            break
-    assert name
-    return name
+            self._move()
+        self._position += 1
+        self.settled = self._session is None or (self._position >= self._session.length and not self._caller.session)
 
+    def _move(self) -> None:
+        self.name = f"{(self._caller.session or 'import')[:400]}-{self._trail[:12]}"
+        self._session = self._find()
+        if self._session and self._caller.project not in (None, self._session.project):
+            self.name += f"-{_HASHES.of(self._caller.project)[:6]}"
+            self._session = self._find()
 
-def _find(core: Core, caller: Caller, name: str) -> StoredSession | None:
-    with core.store.read() as tx:
-        return tx.sessions.get(caller.user, name)
+    def _find(self) -> StoredSession | None:
+        with self._core.store.read() as tx:
+            return tx.sessions.get(self._caller.user, self.name)
 
+    def _stored(self, draft: Draft) -> StoredMessage | None:
+        if self._session is None:
+            return None
+        with self._core.store.read() as tx:
+            return next(iter(tx.messages.by_ids(self._session.serial, [draft.id or ""])), None)
 
-def _agrees(tx: Transaction, session: StoredSession, draft: Draft, position: int, *, named: bool) -> bool:
-    """A session that the file names may have gained branches, or been continued here, so order is not compared."""
-    stored = next(iter(tx.messages.by_ids(session.serial, [draft.id or ""])), None)
-    if stored is None:
-        return named or position >= session.length
-    return stored.digest == digest_of(Digests(session.key), draft) and (named or draft.at in (None, stored.message.at))
+    def _agrees(self, draft: Draft, stored: StoredMessage | None) -> bool:
+        """A session that the file names may have gained branches, or been continued here, so order is not compared."""
+        named = bool(self._caller.session)
+        if self._session is None:
+            return False
+        if stored is None:
+            return named or self._position >= self._session.length
+        same_time = named or draft.at in (None, stored.message.at)
+        return same_time and stored.digest == digest_of(Digests(self._session.key), draft)

@@ -18,15 +18,15 @@ from wellkept.store.store import default_folder
 @contextmanager
 def copy_of(location: str | None, user: str | None, **models: Any) -> Iterator[Memory]:
     """A private, temporary copy: empty if there is no store yet. Of a database, only `user`'s part, if given."""
-    # Chroma would be filled only to be thrown away.
-    settings = Settings(flush_on_close=False, scan_limit=sys.maxsize)
+    # No vector may reach a Chroma server, and a folder of them would be filled only to be thrown away.
+    settings = Settings(flush_on_close=False, scan_limit=sys.maxsize, chroma_url=None)
     with TemporaryDirectory(prefix="wellkept-") as folder:
         remote = location is not None and "://" in location
         if not remote:
             _copy((Path(location).expanduser() if location else default_folder()) / FILE, Path(folder, FILE))
         with Memory(folder, settings=settings, **models) as copy:
             if remote:
-                with Memory(location, settings=settings, **models) as original:
+                with Memory(location, settings=settings) as original:
                     copy.load(original.export(user=user))
             yield copy
 

@@ -12,6 +12,7 @@ from wellkept.errors import InvalidInput
 DateOrder = Literal["dmy", "mdy"]
 
 _BLOCK = 1 << 18
+_WARNINGS = 20
 
 
 class Unreadable(InvalidInput):
@@ -59,6 +60,8 @@ class Remarks:
         self.skipped[reason if reason in self.skipped or len(self.skipped) < 100 else "other"] += 1
 
     def warn(self, warning: str) -> None:
+        if len(self.warnings) >= _WARNINGS:
+            warning = "there are more warnings than are shown"
         if warning not in self.warnings:
             self.warnings.append(warning)
 

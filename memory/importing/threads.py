@@ -20,6 +20,13 @@ class Link(Enum):
     PREVIOUS = "the message before"
 
 
+class Compaction(NamedTuple):
+    """The ids of a summary, and of the first message before it that it does not stand for, if there is one."""
+
+    summary: str
+    first_kept: str | None
+
+
 @dataclass(eq=False)
 class Thread:
     """One conversation. `name` is the id that the file gives it, if any."""
@@ -28,7 +35,10 @@ class Thread:
     name: str | None
     time: datetime | None
     length: int = 0
+    first: str | None = None
     last: str | None = None
+    # The latest on the branch that ends in `last`.
+    compaction: Compaction | None = None
 
 
 class Turn(NamedTuple):
@@ -49,7 +59,7 @@ class Threads:
         self._ready: list[tuple[Thread, dict[str, Any]]] = []
         # A nameless database spills to disk, so millions of ids cost no memory. It holds no text.
         self._ids = sqlite3.connect("", check_same_thread=False)
-        self._ids.execute("CREATE TABLE ids (thread, id, tip, mark, PRIMARY KEY (thread, id)) WITHOUT ROWID")
+        self._ids.execute("CREATE TABLE ids (thread, id, tip, mark, summary, kept, PRIMARY KEY (thread, id))")
 
     def close(self) -> None:
         self._ids.close()
@@ -83,6 +93,9 @@ class Threads:
         thread.length += 1
         thread.time = self._time(at) or thread.time
         name = self._unused(thread, f"{given}~{thread.length}" if known else given or f"m{thread.length}")
+        if parent_id != thread.last:
+            thread.compaction = self._compaction_at(thread, parent_id)
+        thread.first = thread.first or name
         for number, piece in enumerate(_pieces(message)):
             piece["id"] = self._unused(thread, f"{name}~{number}") if number else name
             if thread.time:
@@ -94,6 +107,18 @@ class Threads:
             self._ready.append((thread, piece))
         if given:
             self._remember(thread, given, thread.last, mark)
+
+    def compact(self, first_kept: object = None) -> None:
+        """The message just added is a summary of its branch: of all of it, or of all before the row `first_kept`."""
+        if not self._ready:
+            return
+        thread, summary = self._ready[-1][0], self._ready[-1][1]["id"]
+        known = self._known(thread, given) if (given := _id(first_kept, "the first kept id")) else None
+        # A row that was left out stands for its parent, and one that is missing for the start.
+        kept = given and ((known and (known[0] if known[1] is None else given)) or thread.first)
+        thread.compaction = Compaction(summary, kept)
+        query = "UPDATE ids SET summary = ?, kept = ? WHERE thread = ? AND id = ?"
+        self._ids.execute(query, (*thread.compaction, thread.serial, summary))
 
     def skip(self, reason: str, *, id: object = None, parent: object = Link.PREVIOUS) -> None:
         """Leaves a row out. In a tree, its children become its parent's."""
@@ -125,6 +150,10 @@ class Threads:
         known = self._known(thread, given)
         return known[0] if known else thread.last
 
+    def _compaction_at(self, thread: Thread, id: str | None) -> Compaction | None:
+        query = "SELECT summary, kept FROM ids WHERE thread = ? AND id = ? AND summary IS NOT NULL"
+        return next(map(Compaction._make, self._ids.execute(query, (thread.serial, id))), None)
+
     def _unused(self, thread: Thread, name: str) -> str:
         while self._known(thread, name):
             name += "~"
@@ -135,7 +164,11 @@ class Threads:
         return next(rows, None)
 
     def _remember(self, thread: Thread, id: str, tip: str | None, mark: int | None) -> None:
-        self._ids.execute("REPLACE INTO ids VALUES (?, ?, ?, ?)", (thread.serial, id, tip, mark))
+        self._ids.execute(
+            "INSERT INTO ids VALUES (?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT (thread, id) DO UPDATE SET tip = excluded.tip, mark = excluded.mark",
+            (thread.serial, id, tip, mark, *(thread.compaction or (None, None))),
+        )
 
 
 def _id(value: object, name: str) -> str | None:

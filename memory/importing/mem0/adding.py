@@ -28,7 +28,7 @@ def add_mem0(
     def owner(memo: Memo) -> Caller:
         if not (name := memo.user or user):
             raise InvalidInput(f"memory {memo.id} has no user_id: say whose it is with --user")
-        return Caller(name, project, memo.run or _SESSION)
+        return Caller(name, project, memo.run or (f"{_SESSION}-{project[:400]}" if project else _SESSION))
 
     for caller, memos in groupby(store.memos(report), owner):
         total += sum(1 for _ in memos)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from wellkept.caller import Caller
@@ -19,6 +19,7 @@ from wellkept.store.records import StoredRecord
 from wellkept.store.sessions import StoredSession
 
 _STAMP = Stamp("mem0", "imported")
+_EVER = datetime.fromtimestamp(0, UTC)
 
 
 def claim_of(core: Core, memo: Memo, session: StoredSession, stored: StoredMessage) -> Claim:
@@ -49,21 +50,22 @@ def commit(core: Core, caller: Caller, claims: Sequence[tuple[Memo, StoredMessag
     with core.writing(caller.user, caller.project) as tx:
         neighbours = Neighbours(tx, core.indexes, caller, standing, vectors, now)
         for memo, message, claim in claims:
-            writer = _Heir(memo, tx, vectors, now)
-            earlier = tx.records.get(memo.id)
-            if earlier and claim.verdict.status != "refused" and _follows(earlier, memo, claim):
-                decisions.append(writer.update(earlier, claim))
-            else:
-                decisions.append(Reconciler(writer, neighbours, caller, core.judge).decide(claim))
+            decisions.append(_decide(core, _Heir(memo, tx, vectors, now), neighbours, caller, claim))
             tx.messages.advance(message.thread, [message.position], "skipped", "extracted")
     return decisions
 
 
-def _follows(earlier: StoredRecord, memo: Memo, claim: Claim) -> bool:
-    """Whether mem0 has edited a memory that was imported before, and that nobody has changed here."""
-    record = earlier.record
-    untouched = record.status == claim.verdict.status and earlier.corrected_at is None
-    return untouched and record.user == claim.sources[0].user and earlier.affirmed_at <= claim.said
+def _decide(core: Core, writer: "_Heir", neighbours: Neighbours, caller: Caller, claim: Claim) -> Decision:
+    earlier = writer.tx.records.get(writer.memo.id)
+    if earlier and earlier.record.user == caller.user and claim.verdict.status != "refused":
+        id = earlier.record.id
+        # mem0 has edited a memory that was imported before, and that nobody has changed here.
+        untouched = earlier.record.status == claim.verdict.status and earlier.corrected_at is None
+        if untouched and earlier.affirmed_at < claim.said:
+            return writer.update(earlier, claim)
+        if any(revision.text == claim.candidate.text for revision in writer.tx.revisions.of(id)):
+            return Decision(candidate=claim.candidate, outcome="merged", reason="it was imported before", record_id=id)
+    return Reconciler(writer, neighbours, caller, core.judge).decide(claim)
 
 
 class _Heir(Writer):
@@ -71,12 +73,14 @@ class _Heir(Writer):
 
     def __init__(self, memo: Memo, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._memo = memo
+        self.memo = memo
 
     def create(self, record: Record, stamp: Stamp, **inner: Any) -> StoredRecord:
-        memo, said = self._memo, record.valid_from
-        # An id that is taken belongs to an earlier import, whose record has the history.
-        versions = memo.versions[-1:] if (taken := self.tx.records.get(memo.id)) else memo.versions
+        memo, said = self.memo, record.valid_from
+        # The id and the history belong to an earlier import's record, whether that is still there or was deleted.
+        deleted = self.tx.tombstones.deleted_after(record.user, [each.text for each in memo.versions], _EVER)
+        taken = deleted or self.tx.records.get(memo.id) is not None
+        versions = memo.versions[-1:] if taken else memo.versions
         created: datetime = min(versions[0].at or said, said)
         inherited = {"id": record.id if taken else memo.id, "created_at": created, "valid_from": created}
         record = record.model_copy(update={**inherited, "version": len(versions), "expires_at": memo.expires_at})
@@ -97,7 +101,7 @@ class _Heir(Writer):
             **candidate.model_dump(include={"text", "kind", "key", "attribute"}),
             sources=[*stored.record.sources, *claim.sources],
             metadata=stored.record.metadata | claim.metadata,
-            expires_at=self._memo.expires_at,
+            expires_at=self.memo.expires_at,
             affirmed_at=claim.said,
         )
         outcome = "kept" if claim.verified else "held"

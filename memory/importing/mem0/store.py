@@ -17,7 +17,11 @@ from wellkept.importing.source import Remarks, UnknownFormat, Unreadable, locate
 CHROMA = "chroma.sqlite3"
 HISTORY = "history.db"
 
-_OWN_FIELDS = ("data", "hash", "text_lemmatized", "created_at", "updated_at", "user_id", "expiration_date")
+# These become a record's own fields, or serve only mem0's search. The rest is metadata.
+_OWN_FIELDS = (
+    *("data", "user_id", "role", "attributed_to", "created_at", "updated_at", "expiration_date"),
+    *("hash", "text_lemmatized"),
+)
 # The other collections hold the names that memories mention, and telemetry.
 _MEMORIES = """
 SELECT e.id, e.embedding_id FROM embeddings e

@@ -33,6 +33,8 @@ class ClaudeCode:
         parent = entry.get("logicalParentUuid") or entry.get("parentUuid", Link.PREVIOUS)
         if message:
             self._threads.add(message, id=entry.get("uuid"), parent=parent, at=entry.get("timestamp"))
+            if entry.get("isCompactSummary"):
+                self._threads.compact()
         else:
             self._threads.skip(kind, id=entry.get("uuid"), parent=parent)
 

@@ -34,6 +34,8 @@ class Codex:
             self._header(item)
         elif message := self._message(kind, item):
             self._threads.add(message, at=entry.get("timestamp"))
+            if kind == "compacted":
+                self._threads.compact()
         else:
             self._threads.skip(word(item.get("type")) or kind if kind == "response_item" else kind)
 

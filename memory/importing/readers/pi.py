@@ -27,16 +27,26 @@ def is_header(row: Fields) -> bool:
 class Pi:
     def __init__(self, threads: Threads) -> None:
         self._threads, self._plain = threads, plain.Plain(threads)
+        # Pi's first format has no ids: a compaction counts rows from the header.
+        self._index: int | None = None
 
     def read(self, row: Row) -> None:
         entry = as_object(row.value, "a row")
         kind = word(entry.get("type"))
+        if kind == "session":
+            self._index = 0 if "cwd" in entry else None
+        elif self._index is not None:
+            self._index += 1
+            entry = {"id": f"row{self._index}", **entry}
         if holds_message(entry) or (kind == "message" and "role" not in entry):
             plain.add(self._threads, _message(as_object(entry.get("message"), "its message")), entry)
         elif kind in ("", "session") or "role" in entry:
             self._plain.read(row)
         elif kind in ("compaction", "branch_summary"):
             plain.add(self._threads, summary(entry.get("summary")), entry)
+            if kind == "compaction":
+                index = entry.get("firstKeptEntryIndex")
+                self._threads.compact(entry.get("firstKeptEntryId") if index is None else f"row{index}")
         elif kind == "custom_message":
             plain.add(self._threads, injected(entry.get("content")), entry)
         else:
