@@ -49,6 +49,7 @@ def quality(
     histories: Annotated[int | None, typer.Option(min=1, help="Use only the first so many of each file.")] = None,
     dated: Annotated[bool, typer.Option("--dated", help="Set wellkept's clock to each question's date.")] = False,
     embedder: Embedder = None,
+    float32: Annotated[bool, typer.Option("--float32", help="Run the embedder unquantised, not in int8.")] = False,
     save: Save = None,
     chart: Chart = None,
     markdown: Markdown = False,
@@ -70,7 +71,7 @@ def quality(
     names = _systems(systems) if files else []
     datasets = [read_dataset(path, histories) for path in files or []]
     given = read_cases(cases) if cases else []
-    model = load(embedder or DEFAULT_MODEL)
+    model = load(embedder or DEFAULT_MODEL, precision="float32" if float32 else "int8")
 
     def measure() -> Iterator["Result"]:
         model.embed(["ready"])  # A first download shows its own progress, which cannot stand inside another's.

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from wellkept.evals.results import Cases, Check, Recall, Result, Speed, Task
-from wellkept.evals.summary import Estimate, groups, lead, proportion, scores
+from wellkept.evals.summary import Estimate, Scores, groups, lead, proportion, scores
 
 # Each measure of the cases, and whether more of it is better.
 _MEASURES = {
@@ -52,7 +53,7 @@ def tables(results: Sequence[Result]) -> Iterator[Table]:
 
 
 def as_data(results: Sequence[Result]) -> dict[str, Any]:
-    """All that the tables show, with an interval for every rate."""
+    """All that the tables show, with an interval for every mean, rate and median."""
     return {
         "recall": [_recall_data(run, runs[0]) for runs in by_task(results).values() for run in runs],
         "cases": [_cases_data(result) for result in results if isinstance(result, Cases)],
@@ -66,8 +67,8 @@ def _overall(task: Task, runs: list[Recall]) -> Table:
         got, behind = scores(run.answers), _lead(first, run)
         rates = [str(rate) for rate in (got.recall, got.any, got.all, got.mrr)]
         gap = f"{behind.value:+.3f} ({behind.low:+.2f} to {behind.high:+.2f})" if behind else ""
-        rows.append([run.system, *rates, f"{got.tokens:,.0f}", f"{got.median_ms:.1f}", gap])
-    columns = ["system", f"recall@{task.k}", "any", "all", "MRR", "tokens", "ms", f"{first.system}'s lead"]
+        rows.append([run.system, *rates, *_costs(got), gap])
+    columns = ["system", *_headings(task), f"{first.system}'s lead"]
     width = len(columns) if any(row[-1] for row in rows) else -1
     title = (
         f"{task.dataset}, by {'records' if task.records else 'messages'}: {len(first.answers):,} questions, "
@@ -78,15 +79,24 @@ def _overall(task: Task, runs: list[Recall]) -> Table:
 
 
 def _breakdown(task: Task, runs: list[Recall]) -> Iterator[Table]:
+    """Only recall shows its interval here, so that the rows fit a terminal."""
     for field in ("category", "language"):
-        split = [groups(run.answers, field) for run in runs]
-        rows = [
-            [value, str(len(answers)), *(str(scores(each[value]).recall) for each in split)]
-            for value, answers in split[0].items()
-        ]
-        if len(rows) > 1:
-            columns = [field, "questions", *(run.system for run in runs)]
-            yield Table(f"{task.dataset}: recall@{task.k} by {field}", columns, rows)
+        split = {run.system: groups(run.answers, field) for run in runs}
+        values, rows = split[runs[0].system], []
+        for value, system in product(values, split):
+            got = scores(split[system][value])
+            rates = [f"{rate.value:.3f}" for rate in (got.any, got.all, got.mrr)]
+            rows.append([value, str(got.questions), system, str(got.recall), *rates, *_costs(got)])
+        if len(values) > 1:
+            yield Table(f"{task.dataset}, by {field}", [field, "questions", "system", *_headings(task)], rows)
+
+
+def _headings(task: Task) -> list[str]:
+    return [f"recall@{task.k}", "any", "all", "MRR", "tokens", "ms"]
+
+
+def _costs(got: Scores) -> list[str]:
+    return [f"{got.tokens.value:,.0f}", f"{got.median_ms.value:.1f}"]
 
 
 def _cases(result: Cases) -> Table:

@@ -27,8 +27,8 @@ class Scores(NamedTuple):
     any: Estimate
     all: Estimate
     mrr: Estimate
-    tokens: float
-    median_ms: float
+    tokens: Estimate
+    median_ms: Estimate
     p95_ms: float
 
 
@@ -46,8 +46,8 @@ def scores(answers: Sequence[Answer]) -> Scores:
         any=proportion([each > 0 for each in shares]),
         all=proportion([each == 1 for each in shares]),
         mrr=mean([max(1 / rank if rank else 0 for rank in answer.ranks) for answer in answers]),
-        tokens=float(np.mean([answer.tokens for answer in answers])),
-        median_ms=float(np.median(times)),
+        tokens=_bootstrap([answer.tokens for answer in answers]),
+        median_ms=median(times),
         p95_ms=float(np.percentile(times, 95)),
     )
 
@@ -68,6 +68,13 @@ def mean(values: Sequence[float]) -> Estimate:
     return proportion([value == 1 for value in values]) if set(values) <= {0, 1} else _bootstrap(values)
 
 
+def median(values: Sequence[float]) -> Estimate:
+    """The interval runs between two of the values, picked by rank, so it assumes nothing of how they are spread."""
+    ordered = sorted(values)
+    outside = max(0, round((len(ordered) - _Z * math.sqrt(len(ordered))) / 2) - 1)
+    return Estimate(float(np.median(ordered)), ordered[outside], ordered[-1 - outside])
+
+
 def proportion(outcomes: Sequence[bool]) -> Estimate:
     """Wilson's interval."""
     count, rate = len(outcomes), sum(outcomes) / len(outcomes)
@@ -78,7 +85,7 @@ def proportion(outcomes: Sequence[bool]) -> Estimate:
 
 
 def _bootstrap(values: Sequence[float]) -> Estimate:
-    """Percentiles of seeded resamples. Drawing counts of the distinct values keeps the cost flat in their number."""
+    """Percentiles of seeded resamples. Only counts of the distinct values are drawn, and those are few."""
     distinct, counts = np.unique(values, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(values), counts / len(values), _RESAMPLES)
     low, high = np.percentile(draws @ distinct / len(values), [2.5, 97.5])

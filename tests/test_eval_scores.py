@@ -8,7 +8,7 @@ from wellkept.cli.main import main
 from wellkept.evals.recall import first_messages
 from wellkept.evals.report import Table
 from wellkept.evals.results import Answer, Recall, Speed, Task, saving
-from wellkept.evals.summary import lead, mean, proportion, scores
+from wellkept.evals.summary import lead, mean, median, proportion, scores
 from wellkept.evals.systems.contract import Found
 
 
@@ -36,6 +36,11 @@ def test_bootstrap_agrees_with_the_normal_interval_on_many_values():
     values = np.random.default_rng(0).choice([0, 0.5, 1], 2000)
     half = 1.96 * values.std() / len(values) ** 0.5
     assert mean(list(values)) == pytest.approx((values.mean(), values.mean() - half, values.mean() + half), abs=0.002)
+
+
+def test_a_median_has_its_textbook_interval():
+    assert median(list(range(100, 0, -1))) == (50.5, 40, 61)
+    assert median([7]) == (7, 7, 7)
 
 
 def test_a_lead_is_paired_by_question():
@@ -73,7 +78,8 @@ def test_report_as_markdown_and_chart(tmp_path, capsys):
     out = capsys.readouterr().out
     assert "| bm25 | 0.500 (0.09 to 0.91) |" in out
     assert "| search | 5 ms | 20 ms (mem0) | 4.00× |" in out
-    assert "dated" in out
+    assert "| fact | 1 | bm25 | 1.000 (0.21 to 1.00) | 1.000 | 1.000 | 1.000 | 10 | 2.0 |" in out
+    assert "dated | 1 | bm25 | 0.000" in out
     assert "\x1b" not in out
     assert "0.500" in chart.read_text()
 
