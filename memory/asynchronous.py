@@ -52,7 +52,7 @@ def _streamed(method: Callable[Concatenate[Any, P], Iterator[T]]) -> Callable[Co
 
 def _opening(method: Callable[Concatenate[Any, P], Session]) -> Callable[Concatenate[Any, P], "Call[AsyncSession]"]:
     @wraps(method)
-    async def call(self: Any, /, *arguments: P.args, **options: P.kwargs) -> AsyncSession:
+    async def call(self: Any, /, *arguments: P.args, **options: P.kwargs) -> "AsyncSession":
         return AsyncSession(await asyncio.to_thread(method, self._inner, *arguments, **options))
 
     return call

@@ -3,9 +3,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from chroma_server import ChromaServer
 from postgres_server import Postgres
 
-from wellkept import Memory
+from wellkept import Memory, Settings
 
 # Otherwise each store would start Chroma as it closes. The tests of Chroma ask for it.
 os.environ["WELLKEPT_FLUSH_ON_CLOSE"] = "0"
@@ -48,9 +49,20 @@ def location(request, tmp_path):
     return tmp_path / "store"
 
 
+@pytest.fixture(scope="session")
+def chroma(tmp_path_factory):
+    server = ChromaServer(tmp_path_factory.mktemp("chroma"))
+    server.start()
+    yield server
+    server.kill()
+
+
 @pytest.fixture
-def memory(location, clock):
-    with Memory(location, clock=clock) as opened:
+def memory(request, location, clock):
+    """On PostgreSQL, every search goes through a Chroma server."""
+    remote = isinstance(location, str)
+    settings = Settings(chroma_url=request.getfixturevalue("chroma").url, scan_limit=0) if remote else None
+    with Memory(location, clock=clock, settings=settings) as opened:
         yield opened
 
 
