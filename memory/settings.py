@@ -16,7 +16,7 @@ class Settings(BaseModel):
     # A scope with more entries than this is searched through Chroma.
     scan_limit: int = Field(default=20_000, ge=0)
     cache_megabytes: int = Field(default=256, ge=0)
-    # How long a write waits for other writers, and `purge` for readers.
+    # How long a write waits for other writers, and `purge` for readers (in a folder, 10 s at most).
     lock_seconds: float = Field(default=60.0, gt=0)
     # A Chroma server for a PostgreSQL store, such as http://localhost:8000.
     chroma_url: str | None = None

@@ -74,7 +74,8 @@ def _damage_named() -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        damage = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_CONSTRAINT)
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in damage:
+        # Plain SQLITE_CORRUPT is damage to the file's pages, which no rebuilding may write over.
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code != sqlite3.SQLITE_CORRUPT_VTAB and code & 0xFF not in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
             raise
         raise KeywordsDamaged(f"the keyword index is damaged ({error})") from error

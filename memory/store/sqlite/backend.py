@@ -1,0 +1,235 @@
+"""Transactions, erasure and migrations in SQLite."""
+
+import logging
+import os
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from json import JSONDecodeError
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from wellkept.errors import StoreError
+from wellkept.store import schema
+from wellkept.store.backend import KeywordsDamaged
+from wellkept.store.sqlite import damage
+from wellkept.store.sqlite.connection import LOG_BYTES, SqliteConnection
+from wellkept.store.sqlite.folder import FILE, claim, finish
+from wellkept.store.sqlite.pool import Pool
+
+_log = logging.getLogger("wellkept")
+
+_APPLICATION_ID = int.from_bytes(b"WKpt")
+# A file up to this size is read through before a process first writes to it.
+_VETTED_BYTES = 32 * 2**20
+# A reader that outlasts this is no search, but an export or another program.
+_READER_SECONDS = 10.0
+
+
+class SqliteBackend:
+    """Lends each transaction a connection of its own, so any thread may call. It never writes to known damage."""
+
+    def __init__(self, folder: Path, lock_seconds: float) -> None:
+        self.folder = folder.absolute()
+        self._path = self.folder / FILE
+        self._wal = f"{os.path.realpath(self._path)}-wal"
+        # SQLite counts milliseconds in 32 bits.
+        self._timeout = min(lock_seconds, 2e6)
+        # SQLite's waiters poll, so under load one can starve. Threads queue here instead.
+        self._writer = threading.Lock()
+        self._vetted = False
+        self._damage: str | None = None
+        unfinished = claim(self.folder)
+        try:
+            self._pool = Pool(self._path, self._timeout)
+        except OSError as error:
+            raise StoreError(f"{self._path} cannot be opened: {error.strerror}") from error
+        weakref.finalize(self, self._pool.close)
+        try:
+            self._migrate(unfinished)
+            if unfinished:
+                finish(self.folder)
+            self._hold()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[SqliteConnection]:
+        with self._connection() as connection:
+            connection.run("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self, owners: Sequence[str] = ()) -> Iterator[SqliteConnection]:
+        with self._turn():
+            with self._connection() as connection:
+                # A deferred transaction that reads and then writes fails at once under contention, without waiting.
+                connection.run("BEGIN IMMEDIATE")
+                yield connection
+                connection.run("COMMIT")
+            try:
+                if os.path.getsize(self._wal) > LOG_BYTES:
+                    self._checkpoint()
+            except (StoreError, OSError) as error:
+                _log.warning("a write is safe in the log, which cannot be copied into the database yet: %s", error)
+
+    def scrub(self) -> None:
+        self._inspect(thorough=False)
+        with self.write() as connection:
+            connection.keywords.compact()
+        with self._turn(), self._connection() as connection:
+            connection.database.vacuum()
+        deadline = time.monotonic() + min(self._timeout, _READER_SECONDS)
+        while not self._empty_log():
+            if time.monotonic() > deadline:
+                raise StoreError(f"a reader of {self._path} keeps erased data in its log: call purge() again")
+            time.sleep(0.15)
+
+    def copy_to(self, folder: Path) -> None:
+        """One snapshot, without the remains of deleted rows, into an empty folder."""
+        path = folder / FILE
+        path.touch(mode=0o600, exist_ok=False)
+        with self._connection() as connection:
+            connection.run("VACUUM INTO ?", [str(path)])
+            with closing(sqlite3.connect(path)) as copy:
+                copy.execute("PRAGMA journal_mode = WAL")
+
+    def problems(self) -> list[str]:
+        return self._inspect(thorough=True)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[SqliteConnection]:
+        """A connection outside any transaction, with its failures in words."""
+        try:
+            with self._pool.lend() as connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise self._failure(error) from (error if damage.code_of(error) else None)
+        except (JSONDecodeError, UnicodeDecodeError, ValidationError):
+            # Damaged bytes that SQLite hands on fail where they are parsed, in an error that would quote them.
+            if self._damage or self._inspect(thorough=False):
+                raise StoreError(f"{self._damage}") from None
+            raise
+
+    def _failure(self, error: sqlite3.Error) -> StoreError:
+        # FTS5 writes its changes at the commit, so that is where its damage may first show.
+        if damage.code_of(error) == sqlite3.SQLITE_CORRUPT_VTAB:
+            return KeywordsDamaged(f"the keyword index in {self._path} is damaged ({error})")
+        if damage.is_damage(error):
+            self._condemn(damage.explained(self._path, error))
+        return StoreError(damage.explained(self._path, error))
+
+    def _inspect(self, *, thorough: bool) -> list[str]:
+        try:
+            with self._pool.lend() as connection:
+                connection.run("BEGIN")
+                found = damage.findings(connection, thorough=thorough)
+        except sqlite3.Error as error:
+            if not damage.is_damage(error):
+                raise self._failure(error) from error
+            found = [damage.detail(error)]
+        except UnicodeDecodeError:
+            found = ["its schema cannot be read"]
+        problems = [f"{self._path} is damaged: restore it from a backup ({each})" for each in found]
+        if problems:
+            self._condemn(problems[0])
+        self._vetted = True
+        return problems
+
+    def _condemn(self, cause: str) -> None:
+        self._damage, self._pool.frozen = cause, True
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._writer.acquire(timeout=self._timeout):
+            raise StoreError(f"{self._path} stayed locked by another thread for {self._timeout:g} s")
+        try:
+            if not self._vetted:
+                self._vet()
+            if self._damage:
+                raise StoreError(self._damage)
+            yield
+        finally:
+            self._writer.release()
+
+    def _vet(self) -> None:
+        with self.read() as connection:
+            [(size,)] = connection.rows("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        if size <= _VETTED_BYTES:
+            self._inspect(thorough=False)
+        self._vetted = True
+
+    def _checkpoint(self) -> None:
+        """Under the write lock, since SQLite before 3.51.3 can lose a commit that races one of its own checkpoints."""
+        with self._connection() as lock, self._connection() as connection:
+            lock.run("BEGIN IMMEDIATE")
+            connection.rows("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def _empty_log(self) -> bool:
+        """Writers are held up while this waits for readers, so it waits only briefly."""
+        with self._turn():
+            self._checkpoint()
+            with self._connection() as connection:
+                connection.run("PRAGMA busy_timeout = 250")
+                try:
+                    # A blocked checkpoint raises nothing, and says so in its result.
+                    return not connection.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+                finally:
+                    connection.run(f"PRAGMA busy_timeout = {int(self._timeout * 1000)}")
+
+    def _hold(self) -> None:
+        with self.read() as connection:
+            connection.rows("PRAGMA user_version")
+            try:
+                self._pool.hold()
+            except OSError as error:
+                raise StoreError(f"{self._path} cannot be locked: {error.strerror}") from error
+
+    def _migrate(self, unfinished: bool) -> None:
+        with self.read() as connection:
+            steps = self._steps(connection, unfinished)
+        self._enable_wal()
+        if not steps:
+            return
+        with self.write() as connection:
+            # Asked again under the lock: another process may have done it meanwhile.
+            if not (steps := self._steps(connection, unfinished)):
+                return
+            new = not connection.database.table_names()
+            for statement in steps:
+                connection.run(statement)
+            if new:
+                connection.run("INSERT INTO meta VALUES ('serial', '0')")
+                connection.keywords.reset()
+            connection.run(f"PRAGMA application_id = {_APPLICATION_ID}")
+            connection.run(f"PRAGMA user_version = {schema.FORMAT}")
+
+    def _steps(self, connection: SqliteConnection, unfinished: bool) -> list[str]:
+        [(application,)] = connection.rows("PRAGMA application_id")
+        [(version,)] = connection.rows("PRAGMA user_version")
+        if application != _APPLICATION_ID and (application or version or connection.database.table_names()):
+            raise StoreError(f"{self._path} is not a wellkept store: it is damaged, or another program's database")
+        if version < 1 and not unfinished:
+            raise StoreError(f"{self._path} is damaged, for it has no format: restore it from a backup")
+        return schema.statements(version, str(self._path), key="INTEGER PRIMARY KEY", bytes="BLOB")
+
+    def _enable_wal(self) -> None:
+        deadline = time.monotonic() + self._timeout
+        with self._connection() as connection:
+            while True:
+                try:
+                    connection.database.enable_wal()
+                    return
+                except sqlite3.OperationalError as error:
+                    # Changing the journal mode ignores the busy timeout.
+                    if damage.code_of(error) & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)

@@ -1,0 +1,43 @@
+"""One connection to a store's SQLite file."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from wellkept.store.sqlite.fts import FtsKeywords
+
+# A log that has grown past this is copied into the database, and the next write cuts it back.
+LOG_BYTES = 4 * 2**20
+
+
+class SqliteConnection:
+    unless_held = ""
+
+    def __init__(self, path: Path, timeout: float) -> None:
+        uri = f"{path.as_uri()}?mode=rw"
+        self.raw = sqlite3.connect(uri, timeout, isolation_level=None, check_same_thread=False, uri=True)
+        try:
+            self.database = Database(self.raw, execute_plugins=False)
+            self.raw.execute("PRAGMA synchronous = FULL")
+            self.raw.execute("PRAGMA wal_autocheckpoint = 0")
+            self.raw.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
+        except sqlite3.Error:
+            self.raw.close()
+            raise
+        self.keywords = FtsKeywords(self.raw)
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        return self.raw.execute(sql, parameters).fetchall()
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        return self.raw.execute(sql, parameters).rowcount
+
+    def run_many(self, sql: str, parameters: Iterable[Sequence[Any]]) -> None:
+        self.raw.executemany(sql, parameters)
+
+    def serials(self, count: int) -> range:
+        [(last,)] = self.rows("UPDATE meta SET value = value + ? WHERE name = 'serial' RETURNING value", [count])
+        return range(int(last) - count + 1, int(last) + 1)
