@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save_file
 
-from training import corpus
+from training import corpus, slots
 from training.export import export
 from training.fit import fit
 from training.network import pretrained
@@ -26,7 +26,8 @@ def main() -> None:
     training, validation = corpus.read(options.examples)
     print(f"{len(training.messages)} messages, {len(training.pairs)} pairs", flush=True)
     options.checkpoints.mkdir(parents=True, exist_ok=True)
-    losses = fit(network, training, encoder, epochs=options.epochs, rate=options.rate, seed=options.seed)
+    tables = slots.read(options.examples)
+    losses = fit(network, training, tables, encoder, epochs=options.epochs, rate=options.rate, seed=options.seed)
     for epoch, loss in enumerate(losses, 1):
         save_file(network.state_dict(), options.checkpoints / f"epoch-{epoch}.safetensors")
         print(f"epoch {epoch}: loss {loss:.3f}", validate(network, validation, encoder), flush=True)
@@ -36,7 +37,7 @@ def main() -> None:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("--epochs", type=int, default=5, help="0 only exports")
-    parser.add_argument("--rate", type=float, default=1.5e-4, help="the peak learning rate")
+    parser.add_argument("--rate", type=float, default=5e-4, help="the peak learning rate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--examples", type=Path, default=corpus.EXAMPLES)

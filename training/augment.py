@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from training.corpus import Corpus, Pair, Segment, Tagged
+from training.corpus import KEPT, Corpus, Pair, Segment, Tagged
 from wellkept.extractors.local.labels import LASTING
 
 _CHINESE = re.compile("[一-鿿]")
@@ -16,9 +16,17 @@ _FRAMES = {"fiction", "quote", "paste"}
 
 
 def augmented(corpus: Corpus, rng: random.Random) -> Corpus:
-    messages = [_retyped(message, rng) for message in _joined(corpus.messages, rng)]
+    tagged = [*corpus.messages, *_sides(corpus.pairs, rng)]
+    messages = [_retyped(message, rng) for message in _joined(tagged, rng)]
     pairs = [*corpus.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 8)]
     return Corpus(messages, [_varied(pair, rng) for pair in pairs])
+
+
+def _sides(pairs: list[Pair], rng: random.Random) -> Iterator[Tagged]:
+    """What replaces or repeats a record must first be kept itself."""
+    for relation, earlier, later in pairs:
+        if relation in ("replaces", "duplicate") and rng.random() < 0.4:
+            yield Tagged((Segment(rng.choice([earlier, later, later]), KEPT, None),))
 
 
 def _joined(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from training.corpus import Corpus, Pair, Tagged
+from training.corpus import KEPT, Corpus, Pair, Tagged
 from training.network import PADDING
 from wellkept.extractors.local.inputs import WINDOW, Encoder, Inputs, message_inputs, pair_inputs
 from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, RELATIONS
 
 IGNORED = -100
 
-_TOKENS_A_BATCH = 640
+_TOKENS_A_BATCH = 512
 
 
 class Row(NamedTuple):
@@ -70,7 +70,7 @@ def _message(message: Tagged, encoder: Encoder) -> Row:
         if index in owners:
             first = owners.index(index) + 1
             target = ATTRIBUTES.index(attribute) if attribute else IGNORED
-            spans.append((first, first + owners.count(index), LABELS.index(label), target))
+            spans.append((first, first + owners.count(index), IGNORED if label == KEPT else LABELS.index(label), target))
     return Row(message_inputs(ids, assistant=message.assistant), spans)
 
 

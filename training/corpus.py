@@ -10,6 +10,9 @@ from wellkept.extractors.local.labels import ATTRIBUTES, FAMILY, LABELS, RELATIO
 
 EXAMPLES = Path(__file__).parent / "examples"
 
+# The label of a statement that is known to be worth keeping, and no more.
+KEPT = "kept"
+
 _TAG = re.compile(r"\[\[([a-z]+)(?: ([a-z]+))?\]\]")
 _VALIDATION_SHARE = 14
 

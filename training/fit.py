@@ -7,26 +7,34 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from training import slots
 from training.augment import augmented
 from training.batches import IGNORED, Row, batches, rows, tensors
 from training.corpus import Corpus
 from training.network import Network
 from wellkept.extractors.local.inputs import Encoder
-from wellkept.extractors.local.labels import LABELS, PASSING, PERSONAL, PROJECT
+from wellkept.extractors.local.labels import LABELS, LASTING, PASSING, PERSONAL, PROJECT
 
 # Labels that lead to the same outcome. Confusing two groups costs more than confusing two labels of one.
 GROUPS = [next((group[0] for group in (PERSONAL, PROJECT, PASSING) if label in group), label) for label in LABELS]
 
 _WARM_UP = 0.05
 _NEW_PARTS = ("marks", "tag", "relate")
-_NEW_RATE = 8
-_WORD_DROPOUT = 0.04
+_NEW_RATE = 3
+_WORD_DROPOUT = 0.03
+# How many examples each epoch draws from the tables of attributes.
+_DRAWN = {"pairs": 2200, "messages": 700}
 
 
-def fit(network: Network, corpus: Corpus, encoder: Encoder, *, epochs: int, rate: float, seed: int) -> Iterator[float]:
+def fit(
+    network: Network, corpus: Corpus, tables: list[slots.Table], encoder: Encoder, *, epochs: int, rate: float, seed: int
+) -> Iterator[float]:
     """Trains in place, and yields the mean loss after each epoch."""
     rng = random.Random(seed)
-    plan = [batches(rows(augmented(corpus, rng), encoder), rng) for _ in range(epochs)]
+    plan = []
+    for _ in range(epochs):
+        written, drawn = augmented(corpus, rng), slots.drawn(tables, rng, **_DRAWN)
+        plan.append(batches(rows(written, encoder) + rows(drawn, encoder), rng))
     steps = sum(map(len, plan))
     optimizer = _optimizer(network, rate)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -78,14 +86,21 @@ def _tagging_loss(batch: Sequence[Row], tags: Tensor) -> Tensor:
     share, tokens = share.flatten(1), tags.flatten(0, 1)
     labels, attributes = torch.tensor([span[3:] for span in spans]).T
     pooled, count = share @ tokens, len(LABELS)
-    same_group = torch.tensor([[group == GROUPS[label] for group in GROUPS] for label in labels])
+    same_group = torch.tensor([_alike(label) for label in labels.tolist()])
     by_token = cross_entropy(tokens[:, :count], labels[share.argmax(0)], reduction="none", label_smoothing=0.03)
     cuts = binary_cross_entropy_with_logits(tokens[:, -1], starts.flatten(), reduction="none")
     loss: Tensor = (
         0.5 * cross_entropy(pooled[:, :count], labels, reduction="sum", label_smoothing=0.03)
         + 0.5 * by_token @ share.sum(0)
-        - 0.5 * pooled[:, :count].log_softmax(-1).masked_fill(~same_group, -1e4).logsumexp(-1).sum()
+        - 0.7 * pooled[:, :count].log_softmax(-1).masked_fill(~same_group, -1e4).logsumexp(-1).sum()
         + 0.4 * cross_entropy(pooled[:, count:-1], attributes, reduction="sum", ignore_index=IGNORED)
         + 0.5 * cuts[share.sum(0) > 0].sum()
     )
     return loss
+
+
+def _alike(label: int) -> list[bool]:
+    """For each label, whether it leads to the same outcome."""
+    if label == IGNORED:
+        return [other in (*LASTING, "state") for other in LABELS]
+    return [group == GROUPS[label] for group in GROUPS]

@@ -1,4 +1,4 @@
-"""The encoder's six layers with two heads: one tags each token of a message, one relates two statements."""
+"""The encoder's lower four layers with two heads: one tags each token of a message, one relates two statements."""
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -11,7 +11,8 @@ from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, RELATIONS
 
 PADDING = 2
 
-_WIDTH, _HEADS, _LAYERS = 384, 12, 6
+# The top two layers pool a text into one vector, and leave its tokens nearly alike (mean cosine 0.94).
+_WIDTH, _HEADS, _LAYERS = 384, 12, 4
 # The encoder learnt on single texts, so its lower layers still read each side of a pair alone.
 _LAYERS_APART = 2
 _DROPOUT = 0.1
@@ -42,13 +43,31 @@ class _Layer(nn.Module):
         return result
 
 
+class _Tag(nn.Module):
+    """Sees each token beside its neighbours and the mean of its text, which four layers mix too little."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.own, self.whole = nn.Linear(_WIDTH, 256), nn.Linear(_WIDTH, 256)
+        self.nearby = nn.Conv1d(256, 256, 7, padding=3, groups=256)
+        self.direct, self.decide = (nn.Linear(width, len(LABELS) + len(ATTRIBUTES) + 1) for width in (_WIDTH, 256))
+        self.drop = nn.Dropout(_DROPOUT)
+
+    def forward(self, states: Tensor, sides: Tensor) -> Tensor:
+        states = self.drop(functional.layer_norm(states, [_WIDTH]))
+        own = self.own(states) * (sides != PADDING).float().unsqueeze(-1)
+        around = self.nearby(own.transpose(1, 2)).transpose(1, 2) + self.whole(_mean(states, sides == 0)).unsqueeze(1)
+        logits: Tensor = self.direct(states) + self.decide(functional.gelu(own + around))
+        return logits
+
+
 class _Relate(nn.Module):
     """Sets each token against its closest tokens on the other side, so that what differs stands out."""
 
     def __init__(self) -> None:
         super().__init__()
         self.project = nn.Linear(_WIDTH, 128)
-        self.compare = nn.Linear(3 * 128 + 4, 192)
+        self.compare = nn.Linear(3 * 128 + 3, 192)
         self.decide = nn.Sequential(nn.Linear(4 * 192 + 128, 128), nn.GELU(), nn.Linear(128, len(RELATIONS)))
         self.drop = nn.Dropout(_DROPOUT)
 
@@ -57,9 +76,9 @@ class _Relate(nn.Module):
         units = [functional.normalize(states, dim=-1) for states in depths]
         cosines = [unit @ unit.transpose(1, 2) + hidden for unit in units]
         closest = torch.stack([cosine.amax(-1) for cosine in cosines], -1)
-        own = functional.layer_norm(self.project(depths[-1]), [128])
-        other = (sum(cosines) * 4).softmax(-1) @ own
-        compared = functional.gelu(self.compare(torch.cat([own, own - other, own * other, (closest - 0.6) * 20], -1)))
+        own = functional.layer_norm(self.project(depths[-1] * 4), [128])
+        other = (sum(cosines) * 5).softmax(-1) @ own
+        compared = functional.gelu(self.compare(torch.cat([own, own - other, own * other, (closest - 0.5) * 8], -1)))
         means = [_mean(compared, sides == side) for side in (0, 1)]
         peaks = [(compared - (sides != side).float().unsqueeze(-1) * 9).amax(1).clamp(min=-1) for side in (0, 1)]
         topic = _mean(own, sides == 0) * _mean(own, sides == 1)
@@ -77,7 +96,7 @@ class Network(nn.Module):
         self.norm = nn.LayerNorm(_WIDTH, 1e-12)
         self.layers = nn.ModuleList(_Layer() for _ in range(_LAYERS))
         self.drop = nn.Dropout(_DROPOUT)
-        self.tag = nn.Linear(_WIDTH, len(LABELS) + len(ATTRIBUTES) + 1)
+        self.tag = _Tag()
         self.relate = _Relate()
 
     def forward(self, words: Tensor, positions: Tensor, marks: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
@@ -90,7 +109,7 @@ class Network(nn.Module):
             states = layer(states, apart if depth < _LAYERS_APART else together)
             if depth % 2:
                 depths.append(states)
-        return self.tag(states), self.relate(depths, sides)
+        return self.tag(states, sides), self.relate(depths, sides)
 
 
 def pretrained() -> Network:
