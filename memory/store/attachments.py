@@ -13,6 +13,9 @@ from wellkept.store.messages import may_hold, to_json
 
 NO_SESSION = ""
 
+_STARTING = "user_id = ? AND session_id = ? AND kind = ? AND key >= ? AND key < ?"
+_LAST = "\U0010ffff"
+
 
 class Attachment(NamedTuple):
     user: str
@@ -50,6 +53,15 @@ class Attachments:
         """Oldest first."""
         where, values = conditions(user_id=user, session_id=session, kind=kind)
         return self._select(f"{where} ORDER BY serial", values)
+
+    def starting(self, user: str, session: str, kind: str, prefix: str) -> list[Attachment]:
+        """Those whose key starts with `prefix`, oldest first."""
+        return self._select(f"{_STARTING} ORDER BY serial", [user, session, kind, prefix, prefix + _LAST])
+
+    def keys(self, user: str, session: str, kind: str, prefix: str = "") -> list[str]:
+        """As `starting`, without reading the bodies, and in no order."""
+        query = f"SELECT key FROM attachments WHERE {_STARTING}"
+        return [key for (key,) in self._sql.rows(query, [user, session, kind, prefix, prefix + _LAST])]
 
     def each(self, user: str | None, session: str | None) -> Iterator[Attachment]:
         """As `matching`, reading a few at a time."""
