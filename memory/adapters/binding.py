@@ -1,0 +1,13 @@
+"""What every adapter is given: an open memory."""
+
+from wellkept.asynchronous import AsyncMemory
+from wellkept.errors import InvalidInput
+from wellkept.facade import Memory
+
+
+def synchronous(memory: Memory | AsyncMemory) -> Memory:
+    if isinstance(memory, AsyncMemory):
+        return memory._inner
+    if not isinstance(memory, Memory):
+        raise InvalidInput(f"memory must be a wellkept.Memory or AsyncMemory, not {type(memory).__name__}")
+    return memory

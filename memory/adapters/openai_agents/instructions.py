@@ -1,0 +1,46 @@
+"""Puts `Memory.context` into an agent's instructions."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from agents import Agent, RunContextWrapper
+
+from wellkept import validation
+from wellkept.adapters.binding import synchronous
+from wellkept.asynchronous import AsyncMemory
+from wellkept.caller import Caller
+from wellkept.errors import InvalidInput
+from wellkept.facade import Memory
+
+
+def with_context(
+    instructions: str | Callable[[RunContextWrapper[Any], Agent[Any]], str | Awaitable[str]] = "",
+    *,
+    memory: Memory | AsyncMemory,
+    user: str,
+    project: str | None = None,
+    session: str | None = None,
+    budget: int = 800,
+) -> Callable[[RunContextWrapper[Any], Agent[Any]], Awaitable[str]]:
+    """For `Agent(instructions=...)`: the instructions, then the context for the user's latest message."""
+    if not isinstance(instructions, str) and not callable(instructions):
+        raise InvalidInput(f"instructions must be a string or a function, not {type(instructions).__name__}")
+    select, who = synchronous(memory).context, Caller.checked(user, project, session)._asdict()
+    validation.count(budget, "budget", least=0)
+
+    async def render(run: RunContextWrapper[Any], agent: Agent[Any]) -> str:
+        own = instructions if isinstance(instructions, str) else instructions(run, agent)
+        text = await own if inspect.isawaitable(own) else own
+        context = await asyncio.to_thread(select, _request(run.turn_input), **who, budget=budget)
+        return "\n\n".join(filter(None, [text, context.text]))
+
+    return render
+
+
+def _request(items: Sequence[Any]) -> str:
+    content = next((item.get("content") for item in reversed(items) if item.get("role") == "user"), None) or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part.get("type") == "input_text")
