@@ -74,7 +74,12 @@ def test_a_sessions_project_is_fixed(memory):
 
 
 def test_messages_are_searched_within_their_user_project_and_session(memory):
-    for user, project, session in [("lin", "shop", "a"), ("lin", "blog", "b"), ("lin", None, "c"), ("kit", "shop", "a")]:
+    for user, project, session in [
+        ("lin", "shop", "a"),
+        ("lin", "blog", "b"),
+        ("lin", None, "c"),
+        ("kit", "shop", "a"),
+    ]:
         memory.add(f"the heron note of {user}", user=user, project=project, session=session, extract=False)
 
     def found(**within):
@@ -119,7 +124,7 @@ def test_threads_that_say_the_same_make_one_record(memory):
 
 
 def test_odd_characters_and_operators_stay_text(memory):
-    texts = ["🦜 parrots", "a\0b", 'x" OR NEAR(y z) AND *', "100%_\\ ? $1 %s", "'; DROP TABLE messages; --", "^-:"]
+    texts = ["🦜 parrots", "a\0b", 'x" OR NEAR(y z) AND *', "100%_\\ ? $1 %s", "'; DROP TABLE messages; --", "^col:-z"]
     memory.add([*texts, "half \ud83d pair"], user="l'in?%s", session="s")
     assert transcript(memory, user="l'in?%s") == [*texts, "half \ufffd pair"]
     for text in [*texts, "\ud83d", ""]:

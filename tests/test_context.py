@@ -60,7 +60,9 @@ def test_the_budget_holds_and_standing_records_starve_no_fact(location):
     with Memory(location, tokenizer=len, rules=["Never push to main."]) as memory:
         memory.remember("My manager is Ines", user="lin", pinned=True)
         for number in range(120):
-            memory.remember(f"In this project, always run check {number} first", user="lin", project="p", scope="project")
+            memory.remember(
+                f"In this project, always run check {number} first", user="lin", project="p", scope="project"
+            )
         memory.remember("I am allergic to peanuts", user="lin")
         for budget in (70, 150, 300, 800, 3000):
             context = memory.context("Can I eat peanuts?", user="lin", project="p", budget=budget)
