@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 
 import httpx
 import pytest
-from served import MAX_BODY, ok, serving
+from served import MAX_BODY, dispute, ok, serving
 
 from wellkept import Memory
 from wellkept.cli.main import main
@@ -80,14 +80,32 @@ def test_a_records_life(lin):
     assert lin.get(path).status_code == 404
 
 
+@pytest.mark.both_stores
 def test_paging_has_totals_and_misses_nothing(memory, admin):
     made = [memory.remember(f"note {n}", user="lin", metadata={"odd": n % 2 == 1}).id for n in range(7)]
     pages = [ok(admin.get("/v1/records", params={"limit": 3, "offset": offset})) for offset in (0, 3, 6, 9)]
     assert [page["total"] for page in pages] == [7] * 4
     assert [record["id"] for page in pages for record in page["items"]] == made[::-1]
     assert ok(admin.get("/v1/records", params={"filters": '{"odd": true}'}))["total"] == 3
+    ranked = [ok(admin.get("/v1/records", params={"query": "note 4", "limit": 4, "offset": n})) for n in (0, 4)]
+    found = [record["id"] for page in ranked for record in page["items"]]
+    assert (ranked[1]["total"], found[0], sorted(found)) == (7, made[4], sorted(made))
 
 
+@pytest.mark.both_stores
+def test_conflicts_and_sessions_are_paged(memory, admin, clock):
+    for n in range(4):
+        older = memory.remember(f"old {n}", user="lin", expires_at="2026-03-01T12:02:00" if n == 1 else None)
+        dispute(memory, older, memory.remember(f"new {n}", user="lin", status="unconfirmed"))
+        memory.sessions.create(user="lin", id=f"s{n}")
+        clock.advance(minutes=1)
+    memory.sessions.resume("s1", user="lin").checkpoint(1)
+    pairs, sessions = (ok(admin.get(f"/v1/{path}?offset=1&limit=2")) for path in ("conflicts", "sessions"))
+    assert (pairs["total"], [pair["older"]["text"] for pair in pairs["items"]]) == (3, ["old 2", "old 3"])
+    assert (sessions["total"], [each["id"] for each in sessions["items"]]) == (4, ["s3", "s2"])
+
+
+@pytest.mark.both_stores
 def test_a_session_from_creation_to_deletion(lin):
     which = {"session": "../a/b?c#d %2F"}
     ok(lin.post("/v1/sessions", json={"id": which["session"], "project": "shop"}))

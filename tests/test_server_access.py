@@ -10,11 +10,12 @@ from wellkept import Memory, Settings
 ADMIN_ONLY = {"/v1/forget", "/v1/purge", "/v1/rebuild", "/v1/check", "/v1/export", "/v1/load", "/v1/sessions/expire"}
 
 
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def world(request, tmp_path_factory):
     """Lin's token is for the project shop. All that it must not show has the word HIDDEN in it. No test changes it."""
-    folder = tmp_path_factory.mktemp("world")
-    with Memory(folder, settings=Settings(flush_on_close=False)) as memory, serving(memory) as served:
+    shared = request.param == "postgres"
+    location = request.getfixturevalue("postgres").new_store() if shared else tmp_path_factory.mktemp("world")
+    with Memory(location, settings=Settings(flush_on_close=False)) as memory, serving(memory) as served:
         shop = {"user": "lin", "session": "at-shop", "project": "shop"}
         vault = {"user": "lin", "session": "HIDDEN-vault", "project": "vault"}
         kit = {"user": "kit", "session": "HIDDEN-kit", "project": "shop"}
@@ -158,6 +159,14 @@ def test_totals_count_only_what_is_seen(world):
     assert listed(scope="session") == listed(session="nowhere") == {"session"}
     assert listed(status="unconfirmed") == set()
     assert [ok(world.lin.get(f"/v1/{path}"))["total"] for path in ("conflicts", "sessions")] == [1, 2]
+
+
+def test_a_token_with_no_project_lists_only_what_is_in_none(world):
+    bare = world.served.signed_in("lin")
+    records, sessions = (ok(bare.get(f"/v1/{path}")) for path in ("records", "sessions"))
+    expected = {world.seen[name].id for name in ("own", "learnt_outside", "session")}
+    assert (records["total"], {each["id"] for each in records["items"]}) == (3, expected)
+    assert (sessions["total"], [each["id"] for each in sessions["items"]]) == (1, ["nowhere"])
 
 
 def test_hidden_messages_do_not_crowd_out_the_rest(world):

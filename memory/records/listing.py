@@ -10,7 +10,7 @@ from wellkept.caller import Viewer
 from wellkept.core import Core, healing
 from wellkept.indexes.vector_index import Vectors
 from wellkept.results import Conflict, Page, Record
-from wellkept.store.records import OPEN, Selection, StoredRecord
+from wellkept.store.records import Reach, Selection, StoredRecord
 
 _CHUNK = 500
 _SHORTLIST = 400
@@ -25,8 +25,10 @@ class Listing(NamedTuple):
     selection: Selection
     filters: dict[str, Any]
     query: str | None
-    # Stands in for the selection's docs, where the caller may see only some of them.
-    docs: list[int] | None = None
+
+    @property
+    def by_meaning(self) -> bool:
+        return bool(self.query and self.query.strip())
 
 
 def matches(stored: StoredRecord, filters: dict[str, Any]) -> bool:
@@ -40,30 +42,42 @@ def matches(stored: StoredRecord, filters: dict[str, Any]) -> bool:
 
 def records(core: Core, listing: Listing) -> Iterator[Record]:
     """Oldest first, or best first with a query. No transaction stays open between records."""
-    return _read(core, _ordered(core, _selected(core, listing), listing.query), listing)
+    return _read(core, _ordered(core, listing, newest_first=False)[1], listing)
 
 
 def page(core: Core, listing: Listing, offset: int, limit: int, newest_first: bool) -> Page:
-    docs = _selected(core, listing)
-    ordered = _ordered(core, docs[::-1] if newest_first else docs, listing.query)
-    return Page(total=len(docs), records=list(_read(core, islice(ordered, offset, offset + limit), listing)))
+    if listing.filters or listing.by_meaning:
+        total, ordered = _ordered(core, listing, newest_first)
+        docs = list(islice(ordered, offset, offset + limit))
+    else:
+        with core.store.read() as tx:
+            total = tx.records.count(listing.selection, now := core.now())
+            docs = tx.records.slice(listing.selection, now, offset, limit, newest_first)
+    return Page(total=total, records=list(_read(core, iter(docs), listing)))
 
 
 def conflicts(core: Core, viewer: Viewer) -> list[Conflict]:
+    return some_conflicts(core, viewer, None, slice(None))[1]
+
+
+def some_conflicts(core: Core, viewer: Viewer, reach: Reach | None, part: slice) -> tuple[int, list[Conflict]]:
+    """How many pairs have both records open and within reach, and a part of them."""
     with core.store.read() as tx:
-        pairs = tx.conflicts.matching(*viewer)
-        found = tx.records.at_time(tx.records.by_docs(list({doc for pair in pairs for doc in pair[:2]})), core.now())
-    shown = {stored.doc: stored.shown_to(viewer.user) for stored in found if stored.record.status in OPEN}
-    return [
-        Conflict(older=shown[older], newer=shown[newer], reason=_REASONS[cause])
-        for older, newer, cause in pairs
-        if older in shown and newer in shown
+        pairs, now = tx.conflicts.matching(*viewer), core.now()
+        docs = list({doc for pair in pairs for doc in pair[:2]})
+        live = tx.records.among(docs, Selection(status="verified", reach=reach), now)
+        live |= tx.records.among(list(set(docs) - live), Selection(status="unconfirmed", reach=reach), now)
+        pairs = [pair for pair in pairs if live.issuperset(pair[:2])]
+        found = tx.records.by_docs(list({doc for pair in pairs[part] for doc in pair[:2]}))
+    shown = {stored.doc: stored.shown_to(viewer.user) for stored in found}
+    return len(pairs), [
+        Conflict(older=shown[older], newer=shown[newer], reason=_REASONS[cause]) for older, newer, cause in pairs[part]
     ]
 
 
 def _selected(core: Core, listing: Listing) -> list[int]:
     with core.store.read() as tx:
-        docs = tx.records.docs(listing.selection, core.now()) if listing.docs is None else listing.docs
+        docs = tx.records.docs(listing.selection, core.now())
         if not listing.filters:
             return docs
         chunks = (tx.records.by_docs(docs[start : start + _CHUNK]) for start in range(0, len(docs), _CHUNK))
@@ -81,26 +95,37 @@ def _read(core: Core, docs: Iterator[int], listing: Listing) -> Iterator[Record]
         size = _CHUNK
 
 
-def _ordered(core: Core, docs: list[int], query: str | None) -> Iterator[int]:
-    """With many records the vector index gives the best ones, and the scan runs only for a reader who goes on."""
-    if not query or not query.strip() or not docs:
-        yield from docs
-        return
-    vector = core.indexes.vectorizer.query(query)
-    head = _nearest(core, docs, vector) if len(docs) > core.settings.scan_limit else []
+def _ordered(core: Core, listing: Listing, newest_first: bool) -> tuple[int, Iterator[int]]:
+    """How many records are listed, and their docs."""
+    if listing.by_meaning and not listing.filters:
+        with core.store.read() as tx:
+            total = tx.records.count(listing.selection, core.now())
+        if total > core.settings.scan_limit:
+            return total, _index_first(core, listing)
+    docs = _selected(core, listing)
+    if listing.by_meaning and docs:
+        return len(docs), iter(_by_meaning(core, docs, core.indexes.vectorizer.query(listing.query or "")))
+    return len(docs), reversed(docs) if newest_first else iter(docs)
+
+
+def _index_first(core: Core, listing: Listing) -> Iterator[int]:
+    """The vector index gives the best ones, and the scan runs only for a reader who goes on."""
+    vector = core.indexes.vectorizer.query(listing.query or "")
+    head = _nearest(core, listing.selection, vector)
     yield from head
     shown = set(head)
-    yield from _by_meaning(core, [doc for doc in docs if doc not in shown], vector)
+    yield from _by_meaning(core, [doc for doc in _selected(core, listing) if doc not in shown], vector)
 
 
 @healing
-def _nearest(core: Core, docs: list[int], vector: Vectors) -> list[int]:
+def _nearest(core: Core, selection: Selection, vector: Vectors) -> list[int]:
     with core.reading() as tx:
         waiting = tx.entries.waiting(None)
         nearest = core.indexes.vectors.nearest(tx, vector, None, _SHORTLIST) if len(waiting) < _MOST_WAITING else None
-    if not nearest:
-        return []
-    ordered, selected, indexed = _by_meaning(core, list({*nearest, *waiting}), vector), set(docs), set(nearest)
+        if not nearest:
+            return []
+        selected = tx.records.among(found := list({*nearest, *waiting}), selection, core.now())
+    ordered, indexed = _by_meaning(core, found, vector), set(nearest)
     # Past the last of the index's answers, a record that it did not give may be better than a waiting one.
     last = max((place for place, doc in enumerate(ordered) if doc in indexed), default=-1)
     return [doc for doc in ordered[: last + 1] if doc in selected]

@@ -13,7 +13,7 @@ from wellkept import validation
 from wellkept.errors import InvalidInput, NotFound
 from wellkept.facade import Memory
 from wellkept.results import Record, Revision, Source
-from wellkept.store.records import Selection
+from wellkept.store.records import Reach
 from wellkept.store.tokens import Token
 
 T = TypeVar("T")
@@ -25,6 +25,8 @@ class Access:
     def __init__(self, memory: Memory, token: Token) -> None:
         self.memory, self.token = memory, token
         self.admin = token.user is None
+        # `sees`, for the store to apply.
+        self.reach = None if token.user is None else Reach(token.user, token.projects)
         self._store = memory._core.store
         self._open_sessions: dict[str, bool] = {}
 
@@ -89,25 +91,6 @@ class Access:
             parties = [tx.records.get(each) for pair in tx.conflicts.of(id) for each in pair[:2]]
         if any(stored and stored.record.user != self.token.user for stored in parties):
             raise HTTPException(403, "this record conflicts with another user's, so an admin must review it")
-
-    def docs(self, wanted: Selection) -> list[int] | None:
-        """The selected records that a user's token sees, oldest first. None for an admin, who sees them all."""
-        if self.admin:
-            return None
-        own, now = wanted._replace(user=self.user(wanted.user)), self.memory._core.now()
-        projects = [wanted.project] if self.project(wanted.project) else self.token.projects
-        parts = [own._replace(project=project) for project in projects]
-        if wanted.user is None and wanted.scope in (None, "project") and wanted.status in (None, "verified"):
-            parts += [wanted._replace(project=project, scope="project", status="verified") for project in projects]
-        if wanted.scope in (None, "user"):
-            parts.append(own._replace(scope="user"))
-        with self._store.read() as tx:
-            docs = {doc for part in parts for doc in tx.records.docs(part, now)}
-            if wanted.scope in (None, "session"):
-                # A selection cannot ask for "in no project", so these are read and looked at.
-                rest = [doc for doc in tx.records.docs(own._replace(scope="session"), now) if doc not in docs]
-                docs |= {stored.doc for stored in tx.records.by_docs(rest) if stored.record.project is None}
-        return sorted(docs)
 
     def shown(self, result: T) -> T:
         """A result with only the sources that the token may read. A user's record can be learnt in any project."""

@@ -1,6 +1,5 @@
 """What the routes share in their requests and replies."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Query
@@ -39,11 +38,6 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Paging(Parameters):
-    offset: Count = 0
-    limit: Limit = 50
-
-
 class Paged(BaseModel, Generic[T]):
     """`items` start at `offset`, among `total`."""
 
@@ -53,9 +47,16 @@ class Paged(BaseModel, Generic[T]):
     items: list[T]
 
 
-def paged(everything: Sequence[T], paging: Paging) -> Paged[T]:
-    items = list(everything[paging.offset : paging.offset + paging.limit])
-    return Paged(total=len(everything), offset=paging.offset, limit=paging.limit, items=items)
+class Paging(Parameters):
+    offset: Count = 0
+    limit: Limit = 50
+
+    @property
+    def part(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+    def page(self, total: int, items: list[T]) -> Paged[T]:
+        return Paged(total=total, offset=self.offset, limit=self.limit, items=items)
 
 
 async def no_parameters(parameters: Annotated[Parameters, Query()]) -> None:

@@ -94,6 +94,11 @@ def rows_among(connection: Connection, sql: str, values: Sequence[Any], before: 
         yield from connection.rows(sql.format(",".join("?" * len(chunk))), [*before, *chunk])
 
 
+def one_of(column: str, values: Sequence[Any]) -> str:
+    """A condition with a parameter for each of a few values. PostgreSQL refuses an empty list."""
+    return f"{column} IN ({','.join('?' * len(values))})" if values else "1 = 0"
+
+
 def conditions(**equal: Any) -> tuple[str, list[Any]]:
     """A WHERE clause, and its parameters, for the columns whose wanted value is not None."""
     given = {column: value for column, value in equal.items() if value is not None}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from wellkept.results import Record, Source, Status
-from wellkept.store.backend import Connection, conditions, rows_among
+from wellkept.store.backend import Connection, conditions, one_of, rows_among
 from wellkept.store.digests import Digests
 from wellkept.store.messages import may_hold
 
@@ -58,6 +58,13 @@ class StoredRecord(BaseModel):
         return self.record.model_copy(update={"sources": sources, "metadata": metadata})
 
 
+class Reach(NamedTuple):
+    """A user's own records, in these projects or in none, and the verified records of these projects."""
+
+    user: str
+    projects: Sequence[str]
+
+
 class Selection(NamedTuple):
     """Which records the admin wants. None means any."""
 
@@ -66,6 +73,7 @@ class Selection(NamedTuple):
     session: str | None = None
     scope: str | None = None
     status: Status | None = None
+    reach: Reach | None = None
 
 
 # Expiry needs no write: it follows from the time, which is the parameter.
@@ -74,6 +82,21 @@ _LAPSED = (
     "SELECT 1 FROM sessions WHERE sessions.user_id = records.user_id AND sessions.id = records.session_id "
     "AND sessions.expires_at <= ?))))"
 )
+
+
+def _where(selection: Selection, now: datetime) -> tuple[str, list[Any]]:
+    user, project, session, scope, status, reach = selection
+    stored, times = None if status == "expired" else status, [now.timestamp()] * 2
+    where, values = conditions(user_id=user, project_id=project, session_id=session, scope=scope, status=stored)
+    if status in ("expired", *OPEN):
+        where += f" AND (status = 'expired' OR {_LAPSED})" if status == "expired" else f" AND NOT {_LAPSED}"
+        values += times
+    if reach:
+        inside = one_of("project_id", reach.projects)
+        own = f"user_id = ? AND (project_id IS NULL OR {inside})"
+        where += f" AND (({own}) OR ({inside} AND scope = 'project' AND status = 'verified' AND NOT {_LAPSED}))"
+        values += [reach.user, *reach.projects, *reach.projects, *times]
+    return where, values
 
 
 class Records:
@@ -148,13 +171,24 @@ class Records:
 
     def docs(self, selection: Selection, now: datetime) -> list[int]:
         """The selected records, oldest first."""
-        user, project, session, scope, status = selection
-        stored = None if status == "expired" else status
-        where, values = conditions(user_id=user, project_id=project, session_id=session, scope=scope, status=stored)
-        if status in ("expired", *OPEN):
-            where += f" AND (status = 'expired' OR {_LAPSED})" if status == "expired" else f" AND NOT {_LAPSED}"
-            values += [now.timestamp()] * 2
+        where, values = _where(selection, now)
         return sorted(doc for (doc,) in self._sql.rows(f"SELECT doc FROM records WHERE {where}", values))
+
+    def count(self, selection: Selection, now: datetime) -> int:
+        where, values = _where(selection, now)
+        return int(self._sql.rows(f"SELECT count(*) FROM records WHERE {where}", values)[0][0])
+
+    def slice(self, selection: Selection, now: datetime, offset: int, limit: int, newest_first: bool) -> list[int]:
+        where, values = _where(selection, now)
+        query = f"SELECT doc FROM records WHERE {where} ORDER BY doc {'DESC' if newest_first else ''} LIMIT ? OFFSET ?"
+        return [doc for (doc,) in self._sql.rows(query, [*values, limit, offset])]
+
+    def among(self, docs: Sequence[int], selection: Selection, now: datetime) -> set[int]:
+        """Those of these docs that are selected."""
+        where, values = _where(selection, now)
+        # Asked as a column, so that the planner looks the docs up and does not walk the selection's index.
+        query = f"SELECT doc, {where} FROM records WHERE doc IN ({{}})"
+        return {doc for doc, selected in rows_among(self._sql, query, docs, values) if selected}
 
     def at_time(self, records: Sequence[StoredRecord], now: datetime) -> list[StoredRecord]:
         """The records, with those whose own time or whose session's has run out shown as expired."""

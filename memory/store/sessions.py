@@ -1,11 +1,13 @@
 """The table of sessions."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wellkept.store.backend import Connection, conditions, rows_among
+from wellkept.store.backend import Connection, conditions, one_of, rows_among
 from wellkept.store.digests import new_key
+from wellkept.store.messages import may_hold
 
 
 class StoredSession(BaseModel):
@@ -54,6 +56,22 @@ class Sessions:
         """Oldest first."""
         where, values = conditions(user_id=user, project_id=project)
         return self._select(f"{where} ORDER BY serial", values)
+
+    def latest(
+        self, user: str | None, project: str | None, within: Sequence[str] | None, forked_from: str | None
+    ) -> list[int]:
+        """Serials, the last written first. With `within`, only of sessions in those projects or in none."""
+        where, values = conditions(user_id=user, project_id=project)
+        if within is not None:
+            where, values = f"{where} AND (project_id IS NULL OR {one_of('project_id', within)})", [*values, *within]
+        where_ordered = f"{where} ORDER BY updated_at DESC, serial DESC"
+        if forked_from is None:
+            return [
+                serial for (serial,) in self._sql.rows(f"SELECT serial FROM sessions WHERE {where_ordered}", values)
+            ]
+        holding, words = may_hold("body", forked_from)
+        found = self._select(f"{holding} AND {where_ordered}", [*words, *values])
+        return [session.serial for session in found if session.forked_from == forked_from]
 
     def expired(self, now: datetime) -> list[StoredSession]:
         return self._select("expires_at <= ? ORDER BY serial", [now.timestamp()])

@@ -6,12 +6,13 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 from pydantic_core import from_json
 
+from wellkept import caller
 from wellkept.errors import InvalidInput
 from wellkept.extractors.contract import Scope
 from wellkept.records import listing
 from wellkept.results import Conflict, Record, Revision, Status
 from wellkept.server.access import Granted
-from wellkept.server.shapes import Body, Id, Paged, Paging, Parameters, Positive, Time, User, paged
+from wellkept.server.shapes import Body, Id, Paged, Paging, Parameters, Positive, Time, User
 from wellkept.store.records import Selection
 
 router = APIRouter(tags=["records"])
@@ -54,12 +55,12 @@ AsSeenBy = Annotated[Viewer, Query()]
 @router.get("/records")
 def list_records(access: Granted, asked: Annotated[Records, Query()]) -> Paged[Record]:
     """The records that meet every parameter given: newest first, or best first with `query`."""
-    memory = access.memory
-    selection = Selection(asked.user, asked.project, access.session(asked.session), asked.scope, asked.status)
-    wanted = memory._listing(selection, _filters(asked.filters), asked.query)._replace(docs=access.docs(selection))
+    memory, user = access.memory, asked.user and access.any_user(asked.user)
+    where = access.project(asked.project), access.session(asked.session)
+    selection = Selection(user, *where, asked.scope, asked.status, access.reach)
+    wanted = memory._listing(selection, _filters(asked.filters), asked.query)
     page = listing.page(memory._core, wanted, asked.offset, asked.limit, newest_first=True)
-    items = access.shown(list(filter(access.sees, page.records)))
-    return Paged(total=page.total, offset=asked.offset, limit=asked.limit, items=items)
+    return asked.page(page.total, access.shown(list(filter(access.sees, page.records))))
 
 
 @router.get("/records/{id}")
@@ -106,8 +107,9 @@ def delete_record(access: Granted, id: RecordId, viewer: AsSeenBy) -> None:
 @router.get("/conflicts")
 def list_conflicts(access: Granted, asked: Annotated[Conflicts, Query()]) -> Paged[Conflict]:
     """The pairs that await review."""
-    pairs = access.memory.conflicts(user=access.any_user(asked.user), project=access.project(asked.project))
-    return access.shown(paged([pair for pair in pairs if access.sees(pair.older) and access.sees(pair.newer)], asked))
+    viewer = caller.Viewer.checked(access.any_user(asked.user), access.project(asked.project))
+    total, pairs = listing.some_conflicts(access.memory._core, viewer, access.reach, asked.part)
+    return asked.page(total, access.shown(pairs))
 
 
 def _filters(text: str | None) -> object:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
+from wellkept.caller import Viewer
 from wellkept.extractors.message import Message
 from wellkept.results import AddResult
 from wellkept.server.access import Access, Granted, Whole
@@ -22,10 +23,11 @@ from wellkept.server.shapes import (
     Time,
     User,
     no_parameters,
-    paged,
 )
+from wellkept.sessions.handle import info_of
 from wellkept.sessions.results import Artifact, Compaction, Restored, SessionInfo, ToolRun
 from wellkept.sessions.session import Session
+from wellkept.validation import optional_identifier
 
 router = APIRouter(tags=["sessions"])
 
@@ -121,9 +123,13 @@ def create_session(access: Granted, body: Create) -> SessionInfo:
 @router.get("/sessions")
 def list_sessions(access: Granted, asked: Annotated[Sessions, Query()]) -> Paged[SessionInfo]:
     """The last written first."""
-    found = access.memory.sessions.list(user=access.any_user(asked.user), project=access.project(asked.project))
-    found = [info for info in found if access.reaches(info.project) and asked.forked_from in (None, info.forked_from)]
-    return paged(sorted(found, key=lambda info: info.updated_at)[::-1], asked)
+    core, within = access.memory._core, None if access.admin else access.token.projects
+    user, project = Viewer.checked(access.any_user(asked.user), access.project(asked.project))
+    parent = optional_identifier(asked.forked_from, "forked_from")
+    with core.store.read() as tx:
+        serials = tx.sessions.latest(user, project, within, parent)
+        found = tx.sessions.by_serials(serials[asked.part])
+    return asked.page(len(serials), [info_of(found[serial], core.now()) for serial in serials[asked.part]])
 
 
 @router.post("/sessions/expire", dependencies=[Depends(no_parameters)])
