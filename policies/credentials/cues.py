@@ -10,7 +10,14 @@ from wellkept.policies.credentials.lexicon import compiled, phrases
 from wellkept.policies.credentials.shapes import is_random
 from wellkept.policies.credentials.view import View
 
-_KINDS = {"passphrase": "password", "login": "password", "key": "api_key", "lock": "pin", "code": "pin"}
+_KINDS = {
+    "passphrase": "password",
+    "login": "password",
+    "key": "api_key",
+    "service": "api_key",
+    "lock": "pin",
+    "code": "pin",
+}
 # No other word ends in these, so they count even when glued to one, as in PGPASSWORD.
 _UNMISTAKABLE = ("passw", "passphrase", "secret", "token", "apikey")
 _BASE64 = ascii_letters + digits + "+/"

@@ -9,6 +9,7 @@ from wellkept.policies.credentials.shapes import (
     UUID,
     follows,
     is_code,
+    is_identifier,
     is_labelled,
     is_random,
     is_term,
@@ -28,10 +29,13 @@ _COMPOSED = (
     r"(?<![!#-&*+.-9<-Z\\^_a-z])(?=\w{0,24}[a-z])"
     r"(?:[A-Za-z]{3,20}+\d{2,8}+(?:[@#$%&][A-Za-z]{0,8}|[!*^][!@#$%^&*]{0,2}[A-Za-z]{1,8})"
     r"|[A-Z][a-z]{2,12}+[!@#$][A-Z][a-z]{2,12}\d{2,8}|[A-Z][a-z]{2,12}+@\d{3,6}|P@[a-z$]{2,3}w[o0]rd\d{0,8}"
-    # With no symbol it could be a name, so it must be handed over, and its number must be no year.
-    r"|(?P<plain>[A-Za-z]{4,20}+(?!(?:19[89]|20[0-3])\d(?!\d))\d{4,8}+_?[A-Za-z]{2,8}))"
+    r"|(?P<plain>[A-Za-z]{4,20}+(?P<number>\d{4,8}+)_?[A-Za-z]{2,8}))"
     r"[!@#$%^&*]{0,3}+(?![\w(\[/=-]|\.\w)"
 )
+# A year, a date, a size, a port or a standard.
+_TELLING = r"(?:19[89]|20[0-3])\d(?:[01]\d(?:[0-3]\d)?)?|\d+000|1024|2048|4096|8192|1080|8080|8601|3339|25519|1252"
+# Capitals after the number, as in Ubuntu2204LTS, or a whole word, as in Parser2041Impl.
+_MODEL = r"\d_?(?:[A-Z]{2,}|[A-Z][a-z]{3,})$"
 # An object's id, such as call_… or req_….
 _OBJECT_ID = r"(?:call|toolu|msg|req|resp|run|thread|asst|chatcmpl|file|org|user|cus|pi|ch|sub|evt|rs|fc|pk|sha\d+)[_-]"
 
@@ -62,15 +66,22 @@ def find(view: View, cues: Sequence[Cue], answered: set[Cue]) -> Iterator[Span]:
 
 
 def unannounced(view: View) -> Iterator[Span]:
-    """A word, a number and a symbol in one: people write little else that way, and it often answers a question alone."""
+    """A word, a number and a flourish in one: little else is written that way, and it often stands with no cue."""
     if not compiled(r"[\d@][\dA-Za-z]").search(view.plain):
         return
     for word in compiled(_COMPOSED).finditer(view.plain):
         span = Span(*word.span(), "password")
-        if word["plain"] and not follows("offers", view, span.start):
+        if word["plain"] and _is_name(view, span, word["number"]):
             continue
         if password_strength(word[0]) == 2 and not _is_something_else(view, span):
             yield span
+
+
+def _is_name(view: View, span: Span, number: str) -> bool:
+    """With no symbol it may be a product or an identifier: those have telling numbers, or stand in code or a path."""
+    if compiled(_TELLING).fullmatch(number) or compiled(_MODEL).search(view.plain, span.start, span.end):
+        return True
+    return bool(compiled(r"(?:[-/{]|::)\Z").search(view.plain, max(0, span.start - 2), span.start))
 
 
 def _distance(cue: Cue, start: int, end: int) -> int:
@@ -93,8 +104,13 @@ def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | 
         between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
         if between.count("\n") > 2 or cue.sort == "code" or (cue.sort == "lock" and strength < 2):
             continue
-        if cue.kind in ("password", "pin"):
+        if cue.sort == "service":
+            if _is_bare_key(view, span):
+                return cue.kind
+        elif cue.kind in ("password", "pin"):
             sure = cue.sort in ("password", "passphrase") and cue not in answered
+            if not sure and compiled(_MODEL).search(value) and not random:
+                continue
             if (strength >= (1 if sure else 2) and len(value) < 24) or (random and (sure or not hexadecimal)):
                 return "password"
         elif random and len(value) >= 20:
@@ -107,6 +123,12 @@ def _kind(view: View, span: Span, near: list[Cue], answered: set[Cue]) -> str | 
     return None
 
 
+def _is_bare_key(view: View, span: Span) -> bool:
+    around = view.lower[max(0, span.start - _REACH) : span.end + _NUMBER_REACH]
+    shaped = compiled(r"[0-9a-f]{32}").fullmatch(view.lower, span.start, span.end)
+    return bool(shaped) and not phrases("digests").search(around)
+
+
 def _is_pin(view: View, span: Span, cue: Cue, answered: bool) -> bool:
     value = view.lower[span.start : span.end].rstrip("#!")
     between = view.lower[min(cue.end, span.end) : max(cue.start, span.start)]
@@ -115,6 +137,8 @@ def _is_pin(view: View, span: Span, cue: Cue, answered: bool) -> bool:
     if len(between) > _NUMBER_REACH or phrases("units").match(view.lower, span.end):
         return False
     if compiled(r"\d \Z").search(view.lower, max(0, span.start - 2), span.start):
+        return False
+    if follows("measures", view, span.start):
         return False
     if cue.sort == "lock" and (len(value) not in (6, 8) or "\n" in between):
         return False
@@ -141,4 +165,4 @@ def _is_something_else(view: View, span: Span) -> bool:
         return True
     if (value.startswith("/") and value.count("/") > 1) or view.plain.startswith("(", span.end):
         return True
-    return is_labelled(view, span.start) or stands_in(value) or is_term(value) or is_code(value)
+    return is_labelled(view, span.start) or any(test(value) for test in (stands_in, is_term, is_code, is_identifier))

@@ -14,7 +14,7 @@ _NUMBER = (
 _ISSUED = r"4\d{15}(?:\d{3})?|(?:5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}"
 _RESIDENT = r"[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])\d{3}[\dx]"
 _SOCIAL_SECURITY = r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}"
-_CARD_WORD = r"card|visa|amex|卡"
+_CARD_WORD = r"card|visa|amex|卡|[账帐][号户]"
 
 
 def find(view: View) -> Iterator[Span]:

@@ -5,12 +5,15 @@ from wellkept.policies.credentials.view import MASK, View
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
+# Sorts of cue that stand near a credential without naming one.
+_TOPICS = ("login", "lock", "code", "service")
 _VARIABLE = r"\$[A-Z_][A-Z0-9_]*$|\$[a-z_][A-Za-z_]*$|\$\d$|\$?\{.*\}$|\$[{(]|<.*>$|%\w+%$|%\(?\w*\)?s$|\[.*\]$"
+_TEMPLATE = r"[a-z_]+![rsa]$|\[[^\]]*\][{+*]"
 _ELIDED = r"[*•●.…_?#xX-]+$|.*(?:\*{3}|\.{3}|…)"
 _CODE = r"[!&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:[(\[<]|(?:\??\.|->|::)[A-Za-z_]+\d?!?$)"
 _PLACE = (
     r"[a-z][a-z0-9+]*://|(?:~|\.{0,2})/[\w.-]+(?:/|$)|[a-z]:\\"
-    r"|[\w.+-]+@(?:[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}|\d{1,3}(?:\.\d{1,3}){3})$"
+    r"|[\w.+-]+(?:@|%40)(?:[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}|\d{1,3}(?:\.\d{1,3}){3})$"
     r"|[\w./@-]+\.(?:com|org|net|io|cn|dev|local|internal|[jt]sx?|py|go|rs|rb|java|php|md|txt|json|ya?ml|toml|ini|conf"
     r"|env|pem|key|pub|log|csv|xlsx?|docx?|pdf|zip|gz|png|jpe?g|html|sh|sql|kdbx)(?:[:#/].*)?$"
 )
@@ -19,11 +22,16 @@ _FIGURE = (
     r"|\d{1,4}[-~]\d{1,3}$|\d{1,4}\+?-?(?:[a-z]{1,2}|bits?|bytes?|chars?|characters?|digits?|days?|min|hours?)$"
     r"|[#$]\d+$|\d{1,3}(?:,\d{3})+$|[a-z/-]+@[\d^~]\d?(?:\.\d+)*$"
 )
+# A ticket, a model, a colour, a commit, a mention, an issue reference, a numbered host, a command, a character.
+_NAME = (
+    r"[A-Z]{1,10}-?\d+(?:-\d+)*[A-Z]?|#?[0-9a-f]{6,}|0x\w+|[@#-].*|(?i:pr|issue|bug)#\d+"
+    r"|[a-z0-9]+(?:[-.][a-z0-9]+)+(?:#\d+)?|![a-z]+\d?|U\+[0-9A-F]+"
+)
 
 
 def stands_in(value: str) -> bool:
     """It is a variable, a template's gap or a masked value, and not the secret itself."""
-    if not value.strip(MASK + " ") or compiled(f"{_VARIABLE}|{_ELIDED}").match(value[:200]):
+    if not value.strip(MASK + " ") or compiled(f"{_VARIABLE}|{_TEMPLATE}|{_ELIDED}").match(value[:200]):
         return True
     return bool(phrases("stand_ins").search(value[:200].lower())) and not is_random(value)
 
@@ -37,11 +45,19 @@ def is_code(value: str) -> bool:
     return len(value) < 60 and bool(name.fullmatch(value)) and speaks_of_credentials(value)
 
 
+def is_identifier(value: str) -> bool:
+    """Whole words joined as in a class's name, one of them a programmer's: Ed25519PrivateKey."""
+    if not compiled(r"[A-Za-z_][\w.]{11,80}").fullmatch(value):
+        return False
+    humps = compiled(r"[A-Z][a-z]{2,}").findall(value)
+    return len(humps) >= 2 and humps[-1].lower() in words("programming") and value.endswith(humps[-1])
+
+
 def speaks_of_credentials(value: str) -> bool:
     """One of its words is "password", "key" or the like."""
     spaced = compiled(r"(?<=[a-z])(?=[A-Z])|_").sub(" ", value[:200]).lower()
     whole = (cue[0] for cue in cues().finditer(spaced) if not compiled(r"[a-z]").match(spaced, cue.end()))
-    return any(cue == "pass" or (len(cue.encode()) > 2 and sort_of(cue) not in ("login", "lock", "code")) for cue in whole)
+    return any(cue == "pass" or (len(cue.encode()) > 2 and sort_of(cue) not in _TOPICS) for cue in whole)
 
 
 def is_term(value: str) -> bool:
@@ -81,9 +97,7 @@ def password_strength(value: str) -> int:
         return 0
     if is_term(value) or stands_in(value) or compiled(_CODE).match(value):
         return 0
-    # A ticket, a model, a colour, a commit, a mention, an issue reference, a numbered host.
-    names = r"[A-Z]{1,10}-?\d+(?:-\d+)*[A-Z]?|#?[0-9a-f]{6,}|0x\w+|[@#-].*|(?i:pr|issue|bug)#\d+|[a-z0-9]+(?:[-.][a-z0-9]+)+"
-    if compiled(f"{names}|{UUID}").fullmatch(value):
+    if compiled(f"{_NAME}|{UUID}").fullmatch(value):
         return 0
     digit = compiled(r"\d").search(value)
     if compiled(r"[!@#$%^&*]").search(value):

@@ -5,7 +5,19 @@ from typing import Literal
 
 from wellkept.policies.credentials.cues import Cue
 from wellkept.policies.credentials.lexicon import compiled, phrases, words
-from wellkept.policies.credentials.shapes import UUID, is_code, is_ordinary, is_random, is_term, speaks_of_credentials, stands_in
+from wellkept.policies.credentials.shapes import (
+    UUID,
+    follows,
+    is_code,
+    is_identifier,
+    is_labelled,
+    is_ordinary,
+    is_random,
+    is_term,
+    password_strength,
+    speaks_of_credentials,
+    stands_in,
+)
 from wellkept.policies.credentials.view import MASK, Span, View
 
 # How the cue is tied to the value: by an environment variable or a flag, by other syntax, by a verb, or by a mere gap.
@@ -23,7 +35,8 @@ _QUOTED = (
     r"|“([^”\n]{1,200}+)”|‘([^’\n]{1,200}+)’|「([^」\n]{1,200}+)」|『([^』\n]{1,200}+)』|【([^】\n]{1,200}+)】"
 )
 # It stops before the next pair of a query or a connection string, a closing tag, and an escaped line break.
-_BARE = rf"""(?:\\?["'`(])?((?:(?![,;&][A-Za-z_]{{1,30}}=|</|\\[nr"])[^{BREAKS}]){{1,4096}}+)"""
+_BARE = rf"""(?:\\?["'`(])?((?:[^{BREAKS},;&<\\)]++|(?![,;&][A-Za-z_]{{1,30}}=|</|\\[nr"]|\)\]\()[,;&<\\)])++)"""
+_LONGEST = 2048
 _DIGITS = (
     r"(?:\d(?:[ -]\d){3,7}|\d{2,4}(?:[ -]\d{2,4}){1,3}|[零〇一二三四五六七八九幺两]{4,8}"
     r"|(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)\b[ -]?){4,8}(?<![ -]))(?![\w:/]|[.-]\d)"
@@ -49,7 +62,9 @@ def _ties(view: View, cue: Cue) -> Iterator[tuple[int, Tie]]:
     elif view.lower.startswith(" ", cue.end) and compiled(r"(?:^|\s)--[\w-]+$").search(name):
         yield cue.end + 1, "assigned"
     else:
-        yield cue.end + view.lower.startswith((" ", "\t"), cue.end), "beside"
+        # In `tokens[0]` or `secrets.choice`, an expression goes on.
+        if not view.lower.startswith(tuple("[].-/("), cue.end):
+            yield cue.end + view.lower.startswith((" ", "\t"), cue.end), "beside"
         if found := phrases("links").match(view.lower, cue.end):
             yield found.end(), "said"
         if found := phrases("hints").match(view.lower, cue.end):
@@ -66,11 +81,13 @@ def _value(view: View, cue: Cue, start: int, tie: Tie) -> Span | None:
         return Span(start, end, cue.kind) if not closing and fits(view.plain[start:end], cue, tie, True) else None
     if cue.kind in ("password", "pin") and (spread := _spread(view, cue, start, tie)):
         return Span(start, spread, cue.kind)
-    if not (bare := compiled(_BARE).match(view.plain, start)):
+    if not (bare := compiled(_BARE).match(view.plain, start, start + _LONGEST)):
         return None
     start, value = bare.start(1), bare[1].rstrip(".,;:?)]}>\\|") if bare[1][0] not in "<{[$" else bare[1].rstrip(".,;")
     end = start + len(value)
     if value.isdigit() and phrases("units").match(view.lower, end):
+        return None
+    if cue.sort == "lock" and (is_labelled(view, start) or follows("measures", view, start)):
         return None
     if compiled(r"[A-Za-z_-]+!?").fullmatch(value) and tie != "set" and not is_random(value):
         ends = compiled(_CLAUSE_END).match(view.lower, end) or phrases("closers").match(view.lower, end)
@@ -101,15 +118,17 @@ def _spread(view: View, cue: Cue, start: int, tie: Tie) -> int:
 
 def fits(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
     """Whether this value, so tied to this cue, is a secret."""
-    if MASK in value or stands_in(value):
+    if cue.sort == "service" or MASK in value or stands_in(value):
         return False
     if not quoted and is_code(value):
+        return False
+    if tie == "beside" and (is_identifier(value) or compiled(r"[A-Za-z_]+\d?=[^=]").match(value)):
         return False
     if is_term(value) and not (tie == "set" and cue.sort == "password" and "/" not in value):
         return False
     mixed = bool(compiled(r"(?=.{0,64}[A-Za-z]).{0,64}\d").match(value)) and " " not in value
     if cue.sort in ("lock", "code"):
-        return tie == "said" and bool(compiled(r"\d{4,8}").fullmatch(value))
+        return _fits_lock(value, cue, tie, quoted)
     if cue.sort == "pin":
         shortest = 3 if compiled("cv|security|安全|三位").search(cue.words) else 4
         if compiled(r"[#*]?\d{3,10}[#*!]?").fullmatch(value):
@@ -129,7 +148,17 @@ def fits(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
         return (len(value) >= 6 and _is_no_word(value) and not value.isdigit()) or (
             len(value) >= 10 and value.isdigit()
         )
+    if cue.sort == "secret" and compiled(r"[a-z]+(?:-[a-z]+)+-?\d{1,2}").fullmatch(value):
+        # The name that a secret is stored under.
+        return False
     return mixed and len(value) >= (8 if cue.sort == "secret" else 6)
+
+
+def _fits_lock(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
+    if cue.sort == "code" and tie == "said" and password_strength(value) == 2:
+        return True
+    tied = tie == "said" or (cue.sort == "code" and tie == "assigned" and len(value) == 6 and not quoted)
+    return tied and bool(compiled(r"(?!\d{1,3}0{3,}$)\d{4,8}").fullmatch(value))
 
 
 def _fits_password(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
@@ -150,4 +179,5 @@ def _is_no_word(value: str) -> bool:
         return " " not in value or not speaks_of_credentials(value)
     if " " in value or not value.isascii():
         return not speaks_of_credentials(value)
-    return not is_ordinary(value) and not is_code(value) and value.lower() not in ("password", "token", "key")
+    names_one = value.startswith("X-") or value.lower() in ("password", "token", "key")
+    return not (names_one or is_ordinary(value) or is_code(value))

@@ -11,6 +11,7 @@ from wellkept.policies.credentials.shapes import UUID, is_labelled, is_random
 from wellkept.policies.credentials.view import Span, View
 
 _WORD = r"(?<![\w+/=.:-])[\w+/=.:-]{16,}+"
+_EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%3D)|(?<=%20)|(?<=key)|(?<=token))"
 # Some of the library's patterns backtrack, so they get words of bounded length.
 _LONGEST = 400
 
@@ -46,7 +47,7 @@ def _is_data(word: str) -> bool:
 def _prefixes() -> re.Pattern[str]:
     kinds = "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in formats()["prefixes"].items())
     # A JWT's pattern can fail after a long run, so it is not retried inside that run.
-    return compiled(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%3D)|(?<=%20))(?!(?<=[_-])eyJ)(?:{kinds})")
+    return compiled(rf"{_EDGE}(?!(?<=[_-])eyJ)(?:{kinds})")
 
 
 def _by_prefix(view: View, word: re.Match[str]) -> Iterator[Span]:
