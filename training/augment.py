@@ -15,10 +15,11 @@ _STOPS = "，。！？；,.!?;:： \n"
 _FRAMES = {"fiction", "quote", "paste"}
 
 
-def augmented(corpus: Corpus, rng: random.Random) -> Corpus:
-    tagged = [*corpus.messages, *_sides(corpus.pairs, rng)]
+def augmented(corpus: Corpus, drawn: Corpus, rng: random.Random) -> Corpus:
+    """One epoch, of the written examples and those `drawn` from the tables."""
+    tagged = [*corpus.messages, *drawn.messages, *_sides(corpus.pairs, rng)]
     messages = [_retyped(message, rng) for message in _joined(tagged, rng)]
-    pairs = [*corpus.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 8)]
+    pairs = [*corpus.pairs, *drawn.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 12)]
     return Corpus(messages, [_varied(pair, rng) for pair in pairs])
 
 

@@ -31,10 +31,8 @@ def fit(
 ) -> Iterator[float]:
     """Trains in place, and yields the mean loss after each epoch."""
     rng = random.Random(seed)
-    plan = []
-    for _ in range(epochs):
-        written, drawn = augmented(corpus, rng), slots.drawn(tables, rng, **_DRAWN)
-        plan.append(batches(rows(written, encoder) + rows(drawn, encoder), rng))
+    varied = (augmented(corpus, slots.drawn(tables, rng, **_DRAWN), rng) for _ in range(epochs))
+    plan = [batches(rows(examples, encoder), rng) for examples in varied]
     steps = sum(map(len, plan))
     optimizer = _optimizer(network, rate)
     schedule = torch.optim.lr_scheduler.LambdaLR(

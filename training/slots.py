@@ -9,7 +9,7 @@ from typing import NamedTuple
 from training.corpus import Corpus, Pair, Tagged, parse_message
 
 _HEADING = re.compile(r"\[(one|many|wait) ([a-z ]+)\]")
-_FIELDS = ("values", "says", "changes", "ends", "once", "beside")
+_FIELDS = ("keys", "values", "says", "changes", "ends", "once", "beside")
 
 
 class Slot(NamedTuple):
@@ -19,6 +19,8 @@ class Slot(NamedTuple):
     tag: str
     values: list[list[str]]
     wordings: dict[str, list[str]]
+    # With keys, it stands for as many slots, which differ in that word alone. The first is the one in use.
+    keys: list[list[str]]
 
 
 class Table(NamedTuple):
@@ -36,11 +38,17 @@ def drawn(tables: list[Table], rng: random.Random, *, pairs: int, messages: int)
     corpus = Corpus([], [])
     while tables and len(corpus.pairs) < pairs:
         table = rng.choice(tables)
-        slot = rng.choice(table.slots)
+        [slot] = rng.choices(table.slots, [_share(slot) for slot in table.slots])
+        slot = slot._replace(keys=rng.sample(slot.keys, len(slot.keys)))
         corpus.pairs.append(rng.choice(list(_pairs(slot, table, rng))))
         if len(corpus.messages) < messages:
             corpus.messages.append(rng.choice(list(_messages(slot, table, rng))))
     return corpus
+
+
+def _share(slot: Slot) -> int:
+    """Slots that stand for many, or teach a rare relation, are drawn more often."""
+    return 3 if len(slot.keys) > 1 or slot.arity != "one" or slot.tag.startswith("instr") else 1
 
 
 def _pairs(slot: Slot, table: Table, rng: random.Random) -> Iterator[Pair]:
@@ -68,6 +76,13 @@ def _pairs(slot: Slot, table: Table, rng: random.Random) -> Iterator[Pair]:
         yield from pair("coexists", "ends", new)
     if rng.random() < 0.25:
         yield from pair(*rng.choice([("retracts", "says", old, "retracted"), ("coexists", "says", new, "retracted")]))
+    if len(slot.keys) > 1:
+        sibling = slot._replace(keys=slot.keys[1:])
+        yield Pair("coexists", earlier, _worded(sibling, "says", rng, rng.choice([old, new, new])))
+        # A wording that leaves the key out would be about the earlier value.
+        if "{old}" not in (changed := rng.choice(slot.wordings["changes"])):
+            yield Pair("coexists", earlier, changed.format(rng.choice(new), key=rng.choice(sibling.keys[0])))
+        yield from pair("replaces", "says", new)
     # A change of something else.
     other = rng.choice(table.slots)
     if other.tag.split()[-1] != slot.tag.split()[-1] and "changes" in other.wordings:
@@ -88,7 +103,8 @@ def _messages(slot: Slot, table: Table, rng: random.Random) -> Iterator[Tagged]:
 
 
 def _worded(slot: Slot, field: str, rng: random.Random, value: list[str], old: list[str] | None = None) -> str:
-    return rng.choice(slot.wordings[field]).format(rng.choice(value), old=rng.choice(old or value))
+    wording = rng.choice(slot.wordings[field])
+    return wording.format(rng.choice(value), old=rng.choice(old or value), key=rng.choice(slot.keys[0]))
 
 
 def _framed(text: str, table: Table, frame: str, rng: random.Random) -> str:
@@ -103,8 +119,8 @@ def _table(text: str) -> Table:
         if heading == "[frames]":
             table.frames.update(fields)
         elif (named := _HEADING.fullmatch(heading)) and set(fields) <= set(_FIELDS):
-            values = [value.split("|") for value in fields.pop("values")]
-            table.slots.append(Slot(named[1], named[2], values, fields))
+            values, keys = ([each.split("|") for each in fields.pop(name, [""])] for name in ("values", "keys"))
+            table.slots.append(Slot(named[1], named[2], values, fields, keys))
         else:
             raise ValueError(f"A slot needs a heading such as '[one fact home]', and known fields: {heading}")
     return table
