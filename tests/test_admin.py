@@ -101,6 +101,7 @@ def test_finding_a_memory_and_its_source(visit, memory):
         page.locator(f"[name={name}]").select_option(value)
         expect(texts(page)).to_have_text([re.compile(found)])
         page.locator(f"[name={name}]").select_option("")
+    expect(page.locator("#names-user option")).to_have_count(2)
     page.get_by_label("Search").fill("花生过敏")
     expect(page).to_have_url(re.compile("query="))
     expect(texts(page).first).to_have_text("I am allergic to peanuts")
@@ -179,7 +180,7 @@ def test_the_review_queue_from_the_keyboard(visit, memory):
         pair(name, "unsure")
     pair("d", "contested", "unconfirmed")
     for name in ("guess x", "guess y", "guess z"):
-        memory.remember(name, user="lin", status="unconfirmed")
+        memory.remember(name, user="lin", status="unconfirmed", reason="it is a guess")
     page = visit("#/review")
     expect(page.locator("article")).to_have_count(8)
     # Pressed without a pause: each key must land on the next item.
@@ -188,6 +189,7 @@ def test_the_review_queue_from_the_keyboard(visit, memory):
     page.locator("textarea").fill("guess z, edited")
     page.keyboard.press("Control+Enter")
     expect(page.locator("article.current")).to_contain_text("guess z, edited")
+    expect(page.get_by_text("Held back: it is a guess").first).to_be_visible()
     page.keyboard.type("yy")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     expect(page.locator("nav .count")).to_be_empty()
@@ -236,6 +238,13 @@ def test_health_shows_damage_and_rebuild_mends_it(visit, memory):
     press(page, "Rebuild indexes")
     expect(page.get_by_text("The store and its indexes agree")).to_be_visible()
     assert memory.search("tea", user="lin")
+
+
+def test_a_server_that_has_gone_is_named(visit):
+    page = visit("#/memories")
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Sessions").click()
+    expect(page.locator("main")).to_contain_text("The server does not answer")
 
 
 def test_stored_markup_stays_text_in_every_view(visit, memory):

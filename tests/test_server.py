@@ -248,6 +248,16 @@ def test_failed_extraction_names_the_session_and_tells_a_user_no_more(location):
         assert "llm.internal" in served.signed_in().post("/v1/add", json=again).text
 
 
+def test_a_fault_of_the_hosts_own_code_is_a_500_in_the_usual_shape(location):
+    def clock():
+        raise RuntimeError("clock.internal is down")
+
+    with Memory(location, clock=clock) as memory, serving(memory) as served:
+        reply = served.signed_in().get("/v1/records")
+        assert (reply.status_code, reply.json()["error"]) == (500, "InternalServerError")
+        assert "clock.internal" not in reply.text
+
+
 def test_health_fails_with_the_store(served):
     assert ok(served.client().get("/health")) == {"status": "ok"}
     served.memory.close()

@@ -26,6 +26,9 @@ def serve(
     from wellkept.server.app import create_app
 
     with running.listen(host, port) as listener, opened(ctx, create=True) as memory:
+        # A model that cannot be loaded stops the start, and no client waits for a download.
+        memory._core.indexes.ready()
+        memory._core.indexes.vectorizer.query("probe")
         server = running.server(create_app(memory, max_body=max_body * 1_000_000))
         url = running.address(listener)
         if not url.startswith(("http://127.", "http://[::1]")) or host in ("", "0.0.0.0", "::"):

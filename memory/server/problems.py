@@ -78,6 +78,11 @@ def answer_failures(app: FastAPI) -> None:
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
         return refusal(error.status_code, error.detail, error.headers)
 
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, error: Exception) -> JSONResponse:
+        # Starlette raises it again after this reply, and uvicorn logs it.
+        return refusal(500, "the server failed: its log has the cause", {"Connection": "close"})
+
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
         message = "; ".join(_fault(fault) for fault in error.errors()[:_MOST_FAULTS])

@@ -1,5 +1,7 @@
 // The token travels in a header that no other site can make the browser send. No cookie opens the API.
 
+import { t } from "./words.js";
+
 const TOKEN = "wellkept.token";
 
 export class ApiError extends Error {
@@ -19,6 +21,8 @@ export async function send(method, path, { query = {}, body, signal } = {}) {
     signal,
     headers: { Authorization: `Bearer ${localStorage.getItem(TOKEN)}`, "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
+  }).catch((error) => {
+    throw error.name === "AbortError" ? error : new ApiError(0, t("unreachable"));
   });
   if (response.ok) return response;
   if (response.status === 401) leave();

@@ -41,6 +41,7 @@ async function show() {
     await VIEWS.get(name)(root, parameters, visit.signal);
   } catch (error) {
     if (error.name !== "AbortError") root.append(empty(error.message));
+    return;
   }
   await countWaiting();
 }

@@ -1,6 +1,7 @@
 // Small pieces that several views use.
 
 import { h } from "./dom.js";
+import { suggested } from "./names.js";
 import { link } from "./route.js";
 import { t } from "./words.js";
 
@@ -34,7 +35,7 @@ export const heading = (view, ...actions) =>
 export const field = (label, control) => h("label", null, h("span", null, label), control);
 
 export const input = (name, value, more = {}) =>
-  field(t(name), h("input", { name, value, autocomplete: "off", ...more }));
+  field(t(name), h("input", { name, value, autocomplete: "off", ...suggested(name), ...more }));
 
 export function select(name, choices, chosen) {
   const options = choices.map((value) => h("option", { value, selected: value === chosen }, t(`${name}.${value}`)));
@@ -109,6 +110,9 @@ export function place(record) {
   const name = { project: record.project, session: record.session }[record.scope];
   return h("span.place", null, t(`scope.${record.scope}`), name && [" ", h("b", null, name)]);
 }
+
+/** The same where no heading says that it is a scope. */
+export const spelledPlace = (record) => (record.scope === "user" ? h("span.place", null, t("userScope")) : place(record));
 
 export function facts(pairs) {
   const shown = pairs.filter(([, value]) => value || value === 0);

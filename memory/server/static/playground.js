@@ -2,7 +2,7 @@
 
 import { call, present } from "./api.js";
 import { fill, h } from "./dom.js";
-import { button, empty, field, form, heading, input, latest, pin, place, toast } from "./parts.js";
+import { button, empty, field, form, heading, input, latest, pin, spelledPlace, toast } from "./parts.js";
 import { link, note } from "./route.js";
 import { t, term } from "./words.js";
 
@@ -12,7 +12,7 @@ function reasons(title, entries) {
       "li",
       null,
       h("a.text.clamp", { href: link("memories", { record: record.id }) }, record.text),
-      h("small", null, h("span.why", null, term(reason)), place(record), pin(record)),
+      h("small", null, h("span.why", null, term(reason)), spelledPlace(record), pin(record)),
     );
   return h(
     `section.card.${title}`,

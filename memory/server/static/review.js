@@ -1,10 +1,10 @@
 // The queue of conflicting pairs and unconfirmed records, workable from the keyboard.
 
-import { get, present } from "./api.js";
+import { get, present, recordPath } from "./api.js";
 import { change } from "./changes.js";
 import { fill, h, typing } from "./dom.js";
 import { editor } from "./editor.js";
-import { empty, filters, heading, input, latest, pager, place, status } from "./parts.js";
+import { empty, filters, heading, input, latest, pager, spelledPlace, status } from "./parts.js";
 import { link, note } from "./route.js";
 import { source } from "./transcript.js";
 import { day, t, term } from "./words.js";
@@ -24,12 +24,24 @@ function choices({ record, older, newer }) {
 }
 
 function claim(record, title) {
+  const about = [h("span.owner", null, record.user), spelledPlace(record), day(record.valid_from), status(record)];
   return h(
     ".claim",
     null,
-    h("small", null, title && h("b", null, title), record.user, place(record), day(record.valid_from), status(record)),
+    h("small", null, title && h("b", null, title), about),
     h("a.text.lead", { href: link("memories", { record: record.id }) }, record.text),
   );
+}
+
+/** Why a record was held back, and the conversation that each record comes from. */
+async function evidenceFor({ record, older, newer }) {
+  const said = ({ sources }) => (sources.length ? source(sources.at(-1)) : null);
+  if (!record) {
+    const both = await Promise.all([older, newer].map(said));
+    return both.some(Boolean) && h(".pair", null, both.map((each) => h("", null, each)));
+  }
+  const [[{ reason }], conversation] = await Promise.all([get(`${recordPath(record.id)}/history`), said(record)]);
+  return [reason && h("p.why.text", null, t("heldBecause", { reason: term(reason) })), conversation];
 }
 
 export function review(root, wanted, left) {
@@ -84,10 +96,9 @@ export function review(root, wanted, left) {
     const element = cards[index];
     if (!document.activeElement.matches("input")) element.focus({ preventScroll: true });
     element.scrollIntoView({ block: "nearest" });
-    const said = (items[index].record ?? items[index].newer).sources.at(-1);
     const evidence = element.querySelector(".evidence");
-    if (!said || evidence.firstChild) return;
-    fill(evidence, await source(said));
+    if (!evidence || evidence.firstChild) return;
+    fill(evidence, await evidenceFor(items[index]));
     if (cursor === index && element.isConnected) element.scrollIntoView({ block: "nearest" });
   }
 

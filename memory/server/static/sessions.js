@@ -20,7 +20,7 @@ function row(info) {
       null,
       expired(info),
       sessionLink(info.user, info.id),
-      info.forked_from && h("small", null, ` ⑂ ${t("forkedFrom")} ${info.forked_from}`),
+      info.forked_from && h("small", null, ` · ${t("forkedFrom")} ${info.forked_from}`),
     ),
     h("td.user", null, info.user),
     h("td.project", null, info.project),
@@ -67,7 +67,7 @@ async function detail(root, user, session) {
       h("small", null, ` ${time(compaction.at)}`),
       h("p.text", null, compaction.summary),
     );
-  const branch = (fork) => h(".event", null, h("b", null, `⑂ ${t("forkedHere")} `), sessionLink(user, fork.id));
+  const branch = (fork) => h(".event", null, h("b", null, `${t("forkedHere")} `), sessionLink(user, fork.id));
 
   async function load(where) {
     const page = await get("session/messages", { ...who, ...where, limit: LIMIT }, fresh());
@@ -86,8 +86,7 @@ async function detail(root, user, session) {
     location.hash = link("sessions", { user });
   }
 
-  const jump = (compaction) =>
-    button(t("compacted", { n: compaction.first_kept }), () => load({ offset: Math.max(0, compaction.first_kept - 3) }), ".quiet");
+  const jump = ({ first_kept: n }) => button(t("compacted", { n }), () => load({ offset: Math.max(0, n - 3) }), ".quiet");
   const listed = (entries) => entries.length > 0 && entries.map((entry) => h("", null, entry));
   const about = facts([
     ["user", h("a", { href: link("sessions", { user }) }, user)],
