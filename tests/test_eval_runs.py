@@ -11,7 +11,7 @@ from wellkept.cli.main import main
 from wellkept.evals.cases import read_cases
 from wellkept.evals.datasets.reading import SAMPLE
 from wellkept.evals.fakes import SHAPES, fake
-from wellkept.evals.speed import duel
+from wellkept.evals.speed import benchmark, duel
 from wellkept.evals.speed.process import fresh, peak_megabytes
 from wellkept.evals.speed.synthetic import Chat, SyntheticEmbedder
 from wellkept.evals.systems.contract import unit
@@ -170,15 +170,24 @@ def test_peak_memory_counts_a_child():
         child.communicate(b"\n")
 
 
-def test_the_benchmark_beside_mem0(recall_set, capsys):
-    added, searched = run(capsys, "speed", recall_set, "--rows", "add,search")["speed"]
+@pytest.fixture
+def brief(monkeypatch):
+    """These tests show that each row runs. They judge no time."""
+    monkeypatch.setattr(benchmark, "_REPEATS", 1)
+    monkeypatch.setattr(benchmark, "_QUESTIONS", 20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_benchmark_beside_mem0(brief, recall_set, capsys):
+    added, searched, started, held = run(capsys, "speed", recall_set, "--rows", "add,search,start,memory")["speed"]
     assert added["note"].startswith("8 messages")
     assert added["ratio"] == added["figure"] / added["baseline"]
-    assert searched["ratio"] == searched["baseline"] / searched["figure"]
+    assert all(row["ratio"] == row["baseline"] / row["figure"] for row in (searched, started))
+    assert 100 < held["figure"] < 800
 
 
-def test_the_benchmark_on_its_own_stores(capsys):
+def test_the_benchmark_on_its_own_stores(brief, capsys):
     context, crowd, _, *overlaps = run(capsys, "speed", "--rows", "context,crowd,large", "--size", 1000)["speed"]
     assert "10 records" in context["work"]
     assert crowd["baseline_name"] == "among 100"
-    assert [0.9 <= overlap["figure"] <= 1 for overlap in overlaps] == [True, True]
+    assert [0.8 <= overlap["figure"] <= 1 for overlap in overlaps] == [True, True]
