@@ -16,7 +16,9 @@ def blocks(page, language):
 def test_the_readme_prints_what_it_says(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks("README.md", "python")), {})
-    undated = [re.sub(r"\d{4}-\d\d-\d\d", "", text).strip() for text in (capsys.readouterr().out, *blocks("README.md", "text"))]
+    undated = [
+        re.sub(r"\d{4}-\d\d-\d\d", "", text).strip() for text in (capsys.readouterr().out, *blocks("README.md", "text"))
+    ]
     assert undated[0] == undated[1]
 
 

@@ -62,6 +62,11 @@ def test_one_users_export_holds_nobody_elses_words(full, other):
     assert [each.id for each in other.sessions.list()] == ["fork"]
 
 
+def test_exports_may_be_joined(full, other):
+    other.load([*full.export(user="lin"), *full.export(user="kit")])
+    assert list(other.records()) == list(full.records())
+
+
 def test_an_older_export_brings_back_nothing_deleted(full):
     rows = rows_of(full)
     full.delete(full.search("peanuts", user="lin")[0].record.id)

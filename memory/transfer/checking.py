@@ -18,24 +18,25 @@ _ROW_LIMIT = validation.MAX_BATCH_SIZE
 
 
 def checked(given: Iterable[Mapping[str, Any]], redactor: Redactor) -> Iterator[rows.Row]:
-    """The rows between the header and the end. A fault raises `InvalidInput` with the row's number."""
+    """The rows between each header and its end. A fault raises `InvalidInput` with the row's number."""
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise InvalidInput(f"rows must be the dicts that export() gives, not {type(given).__name__}")
-    number, ended, due = 0, False, 0
+    number, start, due = 0, 1, 0
     for number, each in enumerate(given, 1):
         try:
-            row = _row(each, redactor, first=number == 1)
-            if ended or (isinstance(row, rows.End) and row.rows != number - 1):
+            row = _row(each, redactor, first=number == start)
+            if isinstance(row, rows.End) and row.rows != number - start:
                 raise InvalidInput("rows have been added to the export, or taken from it")
             if isinstance(row, rows.MessageRow) != (due > 0):
                 raise InvalidInput("a session's row must be followed by exactly its messages")
         except InvalidInput as error:
             raise InvalidInput(f"row {number}: {error}") from None
         due = row.session.length if isinstance(row, rows.SessionRow) else max(due - 1, 0)
-        ended = isinstance(row, rows.End)
-        if not isinstance(row, rows.Header | rows.End):
+        if isinstance(row, rows.End):
+            start = number + 1
+        elif not isinstance(row, rows.Header):
             yield row
-    if not ended:
+    if not number or start <= number:
         raise InvalidInput(f"the export is cut off after row {number}: its end row is missing")
 
 
