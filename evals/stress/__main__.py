@@ -4,13 +4,16 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from wellkept.evals.stress import crowd, damage, kills, limits
 from wellkept.evals.stress.standins import Broken
+from wellkept.settings import Settings
 
 RUNS: dict[str, Callable[[Path, int], Mapping[str, object]]] = {
-    "crowd": crowd.run,
+    "crowd": partial(crowd.run, scan_limit=Settings().scan_limit),
+    "crowd-chroma": partial(crowd.run, scan_limit=0),
     "kills": kills.run,
     "damage": damage.run,
     "limits": limits.run,

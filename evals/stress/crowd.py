@@ -14,42 +14,46 @@ from wellkept.facade import Memory
 _WRITERS = 4
 # Fewer than the writers, so that processes also write to the same user.
 _USERS = 3
-_SCAN_LIMITS = (20_000, 0)
+_READERS = 2
 
 
-def run(folder: Path, seed: int, writes: int = 5_200) -> dict[str, int]:
-    store, acknowledged, reports = folder / "store", folder / "acknowledged", Journal(folder / "reports")
+def run(folder: Path, seed: int, writes: int = 5_200, *, scan_limit: int, padding: int = 0) -> dict[str, int]:
+    """`padding` more messages go with each `add`, so that a short run also makes Chroma write its graph."""
+    store, acknowledged, reports = folder / "store", Journal(folder / "acknowledged"), Journal(folder / "reports")
     each = writes // _WRITERS
-    crowd = [processes.start(_write, store, Journal(acknowledged), seed, writer, each) for writer in range(_WRITERS)]
     total = each * _WRITERS
-    crowd += [processes.start(_read, store, Journal(acknowledged), reports, total, limit) for limit in _SCAN_LIMITS]
+    crowd = [processes.start(_read, store, scan_limit, acknowledged, reports, total) for _ in range(_READERS)]
+    crowd += [
+        processes.start(_write, store, scan_limit, acknowledged, seed, writer, each, padding)
+        for writer in range(_WRITERS)
+    ]
     try:
         processes.eventually(lambda: all(p.exitcode == 0 for p in crowd) or any(p.exitcode for p in crowd), "all ended")
         require(not any(process.exitcode for process in crowd), "a writer or a reader failed")
     finally:
         for process in (process for process in crowd if process.is_alive()):
             processes.kill(process, with_children=True)
-    for limit in _SCAN_LIMITS:
-        processes.finish(processes.start(_read_afresh, store, Journal(acknowledged), reports, limit))
+    processes.finish(processes.start(_read_afresh, store, scan_limit, acknowledged, reports))
     figures = {"writes": total}
     for name, count in reports.news():
         figures[name] = figures.get(name, 0) + count
     return figures
 
 
-def _write(store: Path, journal: Journal, seed: int, writer: int, count: int) -> None:
-    with open_memory(store) as memory:
+def _write(store: Path, scan_limit: int, journal: Journal, seed: int, writer: int, count: int, padding: int) -> None:
+    with open_memory(store, scan_limit=scan_limit) as memory:
         for number in range(count):
             user, text = f"user-{(writer + number) % _USERS}", f"note {word(seed, writer, number)}"
             way = ("message", "record", "both")[number // _USERS % 3]
             if way == "record":
                 memory.remember(text, user=user)
             else:
-                memory.add(said(text), user=user, session=f"{writer}-{number // 60}", extract=way == "both")
+                messages = said(text, *(word(text, extra) for extra in range(padding)))
+                memory.add(messages, user=user, session=f"{writer}-{number // 60}", extract=way == "both")
             journal.note(user, text, way)
 
 
-def _read(store: Path, journal: Journal, reports: Journal, total: int, scan_limit: int) -> None:
+def _read(store: Path, scan_limit: int, journal: Journal, reports: Journal, total: int) -> None:
     """Looks for each write as soon as it is acknowledged, and never reopens the store."""
     seen = 0
     with open_memory(store, scan_limit=scan_limit) as memory, chroma_answers(memory) as answers:
@@ -57,18 +61,18 @@ def _read(store: Path, journal: Journal, reports: Journal, total: int, scan_limi
             time.sleep(0.05)
             seen += _find(memory, journal.news())
     reports.note("found by the readers", seen)
-    reports.note("searches that Chroma answered meanwhile", sum(answers))
+    reports.note("their searches that Chroma answered", sum(answers))
 
 
-def _read_afresh(store: Path, journal: Journal, reports: Journal, scan_limit: int) -> None:
+def _read_afresh(store: Path, scan_limit: int, journal: Journal, reports: Journal) -> None:
     with open_memory(store, scan_limit=scan_limit) as memory, chroma_answers(memory) as answers:
         if not scan_limit:
             own_chroma(memory)
-        reports.note("found by fresh processes", _find(memory, journal.news()))
+        reports.note("found by a fresh process", _find(memory, journal.news()))
         require(memory.check().ok, "the store is not sound")
         require(scan_limit or any(answers), "Chroma answered no search")
-    reports.note("searches that Chroma answered afterwards", sum(answers))
-    reports.note("searches that it left to the scan", len(answers) - sum(answers))
+    reports.note("its searches that Chroma answered", sum(answers))
+    reports.note("its searches that Chroma left to the scan", len(answers) - sum(answers))
 
 
 def _find(memory: Memory, writes: Sequence[Any]) -> int:

@@ -17,8 +17,10 @@ from wellkept.evals.stress.processes import Journal
 from wellkept.evals.stress.standins import open_memory, require, said, word
 from wellkept.evals.stress.watching import chroma_answers, files_holding, own_chroma
 from wellkept.facade import Memory
+from wellkept.settings import Settings
 from wellkept.store import schema
 from wellkept.store.sqlite import FILE
+from wellkept.store.store import open_store
 
 KINDS = ("add", "supersede", "delete", "purge", "forget", "rebuild", "reembed", "create", "migrate", "chroma")
 # There is one format so far, so the machinery of migration is given a second.
@@ -35,6 +37,8 @@ def run(folder: Path, seed: int, kills: int = 200, kinds: tuple[str, ...] = KIND
         if landed.total() == kills:
             break
         kind, journal = kinds[landed.total() % len(kinds)], Journal(folder / f"journal-{attempt}")
+        # SQLite recovers in one way if the victim was alone, and in another if the store stays open elsewhere.
+        bystander = open_store(folder / "store", Settings()) if kind != "migrate" and chance.random() < 0.5 else None
         victim = processes.start(_work, folder, journal, kind, f"{seed}-{attempt}")
         try:
             lines = _until_aimed(journal, kind, victim.is_alive, chance)
@@ -46,6 +50,8 @@ def run(folder: Path, seed: int, kills: int = 200, kinds: tuple[str, ...] = KIND
         landed[kind] += begun[-1][0] == kind and not begun[-1][2]
         processes.finish(processes.start(_inspect, folder, begun))
         steps += begun
+        if bystander:
+            bystander.close()
     processes.finish(processes.start(_inspect_all, folder, steps))
     return {"kills": attempt, "acknowledged changes": sum(done for _, _, done in steps)} | {
         f"inside {kind}": count for kind, count in landed.items()

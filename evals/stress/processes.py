@@ -1,6 +1,7 @@
 """Child processes, and the journal in which one says what it has begun and what it has been told is done."""
 
 import json
+import logging
 import multiprocessing
 import os
 import signal
@@ -74,4 +75,6 @@ def eventually(condition: Callable[[], T], what: str, pause: float = 0.05) -> T:
 
 def _in_own_group(work: Callable[..., None], *arguments: object) -> None:
     os.setpgid(0, 0)
+    # Healing is logged as a warning, and here it is the rule.
+    logging.getLogger("wellkept").setLevel(logging.ERROR)
     work(*arguments)

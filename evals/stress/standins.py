@@ -1,8 +1,9 @@
 """A Memory whose models are replaced by arithmetic, since the store is what is under test."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -53,9 +54,11 @@ class NoteExtractor:
         return [{relation: float(relation == "coexists") for relation in RELATIONS} for _ in pairs]
 
 
-def open_memory(folder: Path, embedder: str = "words", **settings: Any) -> Memory:
+def open_memory(
+    location: Path | str, embedder: str = "words", clock: Callable[[], datetime] | None = None, **settings: Any
+) -> Memory:
     chosen = Settings(**{"flush_on_close": False, **settings})
-    memory = Memory(folder, embedder=WordEmbedder(embedder), extractor=NoteExtractor(), settings=chosen)
+    memory = Memory(location, embedder=WordEmbedder(embedder), extractor=NoteExtractor(), clock=clock, settings=chosen)
     memory._core = replace(memory._core, judge=NoteExtractor())
     return memory
 

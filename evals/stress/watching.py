@@ -47,7 +47,7 @@ def vector_pieces(memory: Memory, docs: Iterable[int]) -> list[bytes]:
 
 
 def files_holding(folder: Path, needles: Iterable[bytes]) -> set[str]:
-    """Call it from a process that does not have the store open: closing a file drops that process's locks on it."""
+    """The files under the folder that hold any of these bytes."""
     found, wanted = set(), list(needles)
     for path in folder.rglob("*"):
         with suppress(FileNotFoundError, IsADirectoryError):

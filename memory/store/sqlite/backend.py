@@ -111,18 +111,25 @@ class SqliteBackend:
         try:
             with self._pool.lend() as connection:
                 yield connection
+        except KeywordsDamaged:
+            self._require_sound()
+            raise
         except sqlite3.Error as error:
+            # FTS5 writes its changes at the commit, so that is where its damage may first show.
+            if damage.code_of(error) & 0xFF == sqlite3.SQLITE_CORRUPT:
+                self._require_sound()
+                raise KeywordsDamaged(damage.explained(self._path, error)) from error
             raise self._failure(error) from (error if damage.code_of(error) else None)
         except (JSONDecodeError, UnicodeDecodeError, ValidationError):
             # Damaged bytes that SQLite hands on fail where they are parsed, in an error that would quote them.
-            if self._damage or self._inspect(thorough=False):
-                raise StoreError(f"{self._damage}") from None
+            self._require_sound()
             raise
 
+    def _require_sound(self) -> None:
+        if self._damage or self._inspect(thorough=True):
+            raise StoreError(f"{self._damage}") from None
+
     def _failure(self, error: sqlite3.Error) -> StoreError:
-        # FTS5 writes its changes at the commit, so that is where its damage may first show.
-        if damage.code_of(error) == sqlite3.SQLITE_CORRUPT_VTAB:
-            return KeywordsDamaged(f"the keyword index in {self._path} is damaged ({error})")
         if damage.is_damage(error):
             self._condemn(damage.explained(self._path, error))
         return StoreError(damage.explained(self._path, error))

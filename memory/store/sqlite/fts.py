@@ -40,7 +40,7 @@ class FtsKeywords:
 
     def count(self) -> int:
         with _damage_named():
-            self._sql.execute("SELECT 1 FROM keyword_uses WHERE term = 'probe'").fetchall()
+            self._probe()
             return int(self._sql.execute("SELECT count(*) FROM keywords_docsize").fetchone()[0])
 
     def verify(self) -> None:
@@ -64,6 +64,16 @@ class FtsKeywords:
         self._sql.execute("CREATE VIRTUAL TABLE keywords USING fts5 (terms, tokenize = 'ascii')")
         self._sql.execute("CREATE VIRTUAL TABLE keyword_uses USING fts5vocab (keywords, instance)")
 
+    def _probe(self) -> None:
+        """FTS5 answers short, and raises nothing, when it has lost the way to its terms."""
+        use = "SELECT 1 FROM keyword_uses WHERE term = ? LIMIT 1"
+        self._sql.execute(use, ["probe"]).fetchall()
+        for order in ("ASC", "DESC"):
+            query = f"SELECT substr(c0, 1, 400) FROM keywords_content ORDER BY id {order} LIMIT 2"
+            for (text,) in self._sql.execute(query).fetchall():
+                if not all(self._sql.execute(use, [term]).fetchall() for term in (text or "").split(" ")[:-1]):
+                    raise KeywordsDamaged("the keyword index has lost terms")
+
     def _command(self, name: str) -> None:
         with _damage_named():
             self._sql.execute("INSERT INTO keywords (keywords) VALUES (?)", [name])
@@ -74,8 +84,7 @@ def _damage_named() -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        # Plain SQLITE_CORRUPT is damage to the file's pages, which no rebuilding may write over.
-        code = getattr(error, "sqlite_errorcode", 0)
-        if code != sqlite3.SQLITE_CORRUPT_VTAB and code & 0xFF not in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
+        damage = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_CONSTRAINT)
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in damage:
             raise
         raise KeywordsDamaged(f"the keyword index is damaged ({error})") from error
