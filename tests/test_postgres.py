@@ -83,6 +83,10 @@ def test_a_dropped_keyword_table_is_rebuilt(postgres):
         before = memory.search("依赖", user="lin")
         postgres.sql("DROP TABLE keywords", url)
         assert memory.search("依赖", user="lin") == before
+    postgres.sql("TRUNCATE keywords", url)
+    with Memory(url) as memory:
+        assert memory.search("依赖", user="lin")[0].why.keys() == before[0].why.keys()
+        assert postgres.sql("SELECT count(*) FROM keywords", url) == [(1,)]
 
 
 def test_users_write_side_by_side(postgres):

@@ -66,7 +66,7 @@ class Indexes:
 
     def _catch_up(self, progress: Progress | None) -> bool:
         with self._store.read() as tx:
-            meta, whole = tx.meta(), tx.keywords.count() == tx.count("entries")
+            meta, whole = tx.meta(), tx.keywords.seems_whole()
         if not whole:
             self.heal_keywords()
         if meta.get("indexed_by") != self._signature:

@@ -29,6 +29,10 @@ class Keywords(Protocol):
         """How many docs are indexed."""
         ...
 
+    def seems_whole(self) -> bool:
+        """A test for each opening, and so a quick one, that every entry has its terms."""
+        ...
+
     def verify(self) -> None:
         """Read the whole index, inside a write, and raise `KeywordsDamaged` if it is unsound."""
         ...

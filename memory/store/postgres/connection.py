@@ -62,6 +62,12 @@ class GinKeywords:
         with _damage_named():
             return int(self._sql.rows("SELECT count(*) FROM keywords")[0][0])
 
+    def seems_whole(self) -> bool:
+        # Counting a large table takes minutes.
+        ends = "(SELECT ARRAY[min(doc), max(doc)] FROM {})"
+        with _damage_named():
+            return bool(self._sql.rows(f"SELECT {ends.format('keywords')} = {ends.format('entries')}")[0][0])
+
     def verify(self) -> None:
         if self._sql.rows("SELECT to_regclass('keywords_by_term') IS NULL")[0][0]:
             raise KeywordsDamaged("the keyword index is missing")

@@ -43,6 +43,9 @@ class FtsKeywords:
             self._probe()
             return int(self._sql.execute("SELECT count(*) FROM keywords_docsize").fetchone()[0])
 
+    def seems_whole(self) -> bool:
+        return bool(self.count() == self._sql.execute("SELECT count(*) FROM entries").fetchone()[0])
+
     def verify(self) -> None:
         self._command("integrity-check")
 
