@@ -6,7 +6,9 @@ import re
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -14,7 +16,7 @@ from served import MAX_BODY, dispute, ok, serving
 
 from wellkept import Memory
 from wellkept.cli.main import main
-from wellkept.server import running
+from wellkept.server import running, tokens
 
 JSON = {"Content-Type": "application/json"}
 
@@ -264,6 +266,17 @@ def test_health_fails_with_the_store(served):
     assert served.client().get("/health").status_code == 503
 
 
+def test_the_manual_has_every_route_and_its_example_runs(served, admin, monkeypatch, capsys):
+    manual = (Path(__file__).parent.parent / "docs" / "server.md").read_text("utf-8")
+    paths = [path.removeprefix("/v1") for path in ok(admin.get("/openapi.json"))["paths"]]
+    assert [path for path in paths if f"{path}`" not in manual] == []
+    monkeypatch.setenv("WELLKEPT_TOKEN", served.token("lin", "shop"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    exec(example.replace("http://127.0.0.1:8765", served.url), {})
+    assert "peanuts" in capsys.readouterr().out
+
+
 @contextmanager
 def command(location):
     """`wellkept serve` in a process of its own, and what it printed on starting."""
@@ -288,6 +301,18 @@ def test_only_the_first_start_prints_a_link_and_requests_are_not_logged(location
         headers = {"Authorization": f"Bearer {secret}"}
         reply = httpx.get(f"{printed.split()[-1]}/v1/records?query=tea", headers=headers, trust_env=False, timeout=60)
         assert ok(reply)["total"] == 0
+
+
+@pytest.mark.both_stores
+def test_servers_on_one_store_share_one_first_token_and_its_sign_in(location, memory):
+    with Memory(location) as twin, serving(memory) as here, serving(twin) as there, ThreadPoolExecutor(2) as pool:
+        [(token, secret)] = filter(None, pool.map(tokens.first_start, [memory._core.store, twin._core.store]))
+        browser = here.client()
+        ok(browser.post("/signin", headers={"Authorization": f"Bearer {secret}"}))
+        assert browser.get(f"{there.url}/").is_success and there.client(secret).get("/v1/check").is_success
+        tokens.revoke(memory._core.store, token.id)
+        assert browser.get(f"{there.url}/").status_code == there.client(secret).get("/v1/check").status_code == 401
+        assert tokens.first_start(twin._core.store) is None
 
 
 def test_a_port_in_use_is_named(location, capsys):

@@ -18,7 +18,8 @@ from wellkept.server.shapes import Body, Id, Parameters, no_parameters
 router = APIRouter(tags=["store"])
 
 _LINES = "application/x-ndjson"
-_AS_LINES = {"content": {_LINES: {"schema": {"type": "string", "format": "binary"}}}}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_UPLOAD = {"required": True, "description": "JSON lines.", "content": {"application/octet-stream": _BYTES}}
 _PLAIN = [Depends(no_parameters)]
 
 
@@ -75,13 +76,13 @@ def check(memory: Whole) -> Report:
     return memory.check()
 
 
-@router.get("/export", response_class=StreamingResponse, responses={200: _AS_LINES})
+@router.get("/export", response_class=StreamingResponse, responses={200: {"content": {_LINES: _BYTES}}})
 def export(memory: Whole, asked: Annotated[Export, Query()]) -> StreamingResponse:
     """Everything, or all of one user, as JSON lines. Admins only."""
     return _Lines(memory.export(user=asked.user))
 
 
-@router.post("/load", dependencies=_PLAIN, openapi_extra={"requestBody": {"required": True, **_AS_LINES}})
+@router.post("/load", dependencies=_PLAIN, openapi_extra={"requestBody": _UPLOAD})
 async def load(memory: Whole, request: Request) -> Loaded:
     """Restore what `export` gave. Admins only."""
     return await run_in_threadpool(memory.load, _rows(await request.body()))
