@@ -81,7 +81,7 @@ def _encode(value: Any) -> Any:
     if isinstance(value, dict):
         if _TAG not in value and all(isinstance(key, str) for key in value):
             return {key: _encode(each) for key, each in value.items()}
-        return _tagged("map", [{"key": _encode(key), "value": _encode(each)} for key, each in value.items()])
+        return _tagged("map", [{"name": _encode(key), "value": _encode(each)} for key, each in value.items()])
     if isinstance(value, bytes):
         return _tagged("bytes", _bytes_to_json(value))
     if isinstance(value, float) and not math.isfinite(value):
@@ -101,7 +101,7 @@ def _decode(tree: Any) -> Any:
         code, *names = tag
         return ormsgpack.Ext(code, _pack([*names[:2], value, *names[2:]] if names else value))
     if tag == "map":
-        return {_hashable(_decode(pair["key"])): _decode(pair["value"]) for pair in value or ()}
+        return {_hashable(_decode(pair["name"])): _decode(pair["value"]) for pair in value or ()}
     return _bytes_from_json(value) if tag == "bytes" else float(tag)
 
 

@@ -28,7 +28,7 @@ from wellkept.adapters.langgraph.naming import User, key_of, user_finder
 from wellkept.adapters.langgraph.thread import CHECKPOINT, DELTAS, VALUE, WRITE, Frame, Row, Thread
 from wellkept.asynchronous import AsyncMemory
 from wellkept.caller import Caller
-from wellkept.errors import InvalidInput
+from wellkept.errors import ConflictError, InvalidInput
 from wellkept.facade import Memory
 
 # LangGraph's own. They hold nobody's words, and a node called `refresh_token` must not cost a thread its versions.
@@ -125,7 +125,9 @@ class WellkeptSaver(BaseCheckpointSaver[float]):
         """An expired one too. A transcript in its session stays."""
         user, _, id = self._caller(thread_id)
         with self._core.store.write(user) as tx:
-            if (session := tx.sessions.get(user, id or "")) and self._project in (None, session.project):
+            if session := tx.sessions.get(user, id or ""):
+                if self._project not in (None, session.project):
+                    raise ConflictError(f"thread {id!r} is not in project {self._project!r}")
                 Thread(tx, session).delete(self._core.now())
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:

@@ -149,13 +149,12 @@ class Memory:
         if not tags:
             memory.forget(user=wanted.user_id)
         else:
-            # The transcripts go first, or their quotes would be blanked in the runs that stay.
-            for session in memory.sessions.list(user=wanted.user_id):
-                if (ids := Entities.of_session(session.user, session.id)) and ids.within(wanted):
-                    memory.sessions.delete(session.id, user=session.user)
             for record in memory.records(user=wanted.user_id, filters=tags):
                 if record.scope != "project":
                     memory.delete(record.id)
+            for session in memory.sessions.list(user=wanted.user_id):
+                if (ids := Entities.of_session(session.user, session.id)) and ids.within(wanted):
+                    memory.sessions.delete(session.id, user=session.user)
         return {"message": "Memories deleted successfully!"}
 
     def history(self, memory_id: str) -> list[dict[str, Any]]:
