@@ -37,14 +37,19 @@ def blank_everywhere(writer: Writer, user: str, quotes: Sequence[str]) -> None:
 def blank_messages(writer: Writer, messages: Sequence[StoredMessage], quotes: Sequence[str]) -> None:
     blank, changed = _blanker(quotes), []
     for stored in messages:
-        fields = {name: map_text(getattr(stored.message, name), blank) for name in ("content", "tool_calls", "extra")}
-        after = stored._replace(
-            message=stored.message.model_copy(update=fields), metadata=map_text(stored.metadata, blank)
-        )
+        after = _blanked(stored, blank)
+        # A message's text joins its parts with line breaks, so a quote can span two of them and stand in neither.
+        if spanning := [quote for quote in quotes if "\n" in quote and quote in after.message.text]:
+            after = _blanked(after, _blanker([line for quote in spanning for line in quote.split("\n")]))
         if after != stored:
             changed.append(after)
     writer.tx.messages.save(changed)
     index_messages(writer.tx, changed, writer.vectors, new=False)
+
+
+def _blanked(stored: StoredMessage, blank: Callable[[str], str]) -> StoredMessage:
+    fields = {name: map_text(getattr(stored.message, name), blank) for name in ("content", "tool_calls", "extra")}
+    return stored._replace(message=stored.message.model_copy(update=fields), metadata=map_text(stored.metadata, blank))
 
 
 def _blanker(quotes: Sequence[str]) -> Callable[[str], str]:

@@ -6,7 +6,7 @@ from wellkept.caller import Viewer
 from wellkept.core import Core, healing
 from wellkept.erasure.blanking import blank_everywhere, blank_messages
 from wellkept.records.writer import Stamp, Writer
-from wellkept.results import Forgotten
+from wellkept.results import Forgotten, Source
 from wellkept.sessions.artifacts import sweep
 from wellkept.store.records import OPEN, Selection, StoredRecord
 from wellkept.store.sessions import StoredSession
@@ -59,7 +59,7 @@ def delete_session(writer: Writer, session: StoredSession) -> int:
         writer.amend(stored, ended_at_length=0)
     for stored in tx.records.sourced_from(*here):
         sources = [source for source in stored.record.sources if (source.user, source.session) != here]
-        writer.amend(stored, sources=sources)
+        writer.amend(stored, **_resting_on(stored, sources))
     docs = tx.messages.delete(session.serial)
     tx.entries.remove(docs)
     tx.attachments.delete(*here)
@@ -122,11 +122,17 @@ def _withdraw(writer: Writer, stored: StoredRecord, user: str) -> bool:
     if user in (record.user, *stored.vouchers) and not (record.scope == "project" and others):
         writer.remove(stored)
         return True
-    fields: dict[str, object] = {"sources": [s for s in record.sources if s.user != user], "vouchers": others}
+    fields = _resting_on(stored, [source for source in record.sources if source.user != user]) | {"vouchers": others}
     if record.user == user:
         fields |= {"user": others[0], "speaker": None, "metadata": {}}
     writer.amend(stored, **fields)
     return False
+
+
+def _resting_on(stored: StoredRecord, sources: list[Source]) -> dict[str, object]:
+    """The fields of a record that keeps only these sources, and no id of the others."""
+    kept = {(source.session, source.message_id) for source in sources}
+    return {"sources": sources, "assents": [assent for assent in stored.assents if assent in kept]}
 
 
 def _selected(writer: Writer, selection: Selection) -> Iterator[StoredRecord]:
