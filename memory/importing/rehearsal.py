@@ -2,14 +2,25 @@
 
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from wellkept.caller import Caller
+from wellkept.core import Core
 from wellkept.errors import StoreError
 from wellkept.facade import Memory
+from wellkept.indexes.vector_index import Vectors
+from wellkept.indexes.vectorizer import Vectorizer
+from wellkept.ingest import parsing, transcript
+from wellkept.ingest.extraction import extract_pending
+from wellkept.results import AddResult
 from wellkept.settings import Settings
 from wellkept.store.sqlite import FILE
 from wellkept.store.store import default_folder
@@ -24,11 +35,48 @@ def copy_of(location: str | None, user: str | None, **models: Any) -> Iterator[M
         remote = location is not None and "://" in location
         if not remote:
             _copy((Path(location).expanduser() if location else default_folder()) / FILE, Path(folder, FILE))
-        with Memory(folder, settings=settings, **models) as copy:
+        with _Rehearsal(folder, settings=settings, **models) as rehearsal:
             if remote:
                 with Memory(location, settings=settings) as original:
-                    copy.load(original.export(user=user))
-            yield copy
+                    rehearsal.load(original.export(user=user))
+            yield rehearsal
+
+
+class _Rehearsal(Memory):
+    """Embeds no message. That is most of an import's work, and no decision depends on it."""
+
+    def add(
+        self,
+        messages: parsing.Messages,
+        *,
+        user: str,
+        project: str | None = None,
+        session: str | None = None,
+        at: datetime | str | None = None,
+        extract: bool = True,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> AddResult:
+        assert at is None and metadata is None
+        drafts, redactions = parsing.redact(parsing.parse(messages), self._core.redactor)
+        stored, added = transcript.append(self._blind, drafts, Caller(user, project, session), None, {}, extract)
+        decisions = extract_pending(self._core, stored) if extract else []
+        return AddResult(session=stored.id, records=[], decisions=decisions, redactions=redactions, added=added)
+
+    @cached_property
+    def _blind(self) -> Core:
+        self._core.indexes.ready()
+        indexes = copy(self._core.indexes)
+        indexes.vectorizer = Vectorizer(_Constant(indexes.vectorizer.embed(["probe"])))
+        return replace(self._core, indexes=indexes)
+
+
+@dataclass(frozen=True)
+class _Constant:
+    row: Vectors
+    name: str = "constant"
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return self.row.repeat(len(texts), axis=0)
 
 
 def _copy(database: Path, target: Path) -> None:
@@ -39,8 +87,8 @@ def _copy(database: Path, target: Path) -> None:
     try:
         with (
             closing(sqlite3.connect(f"{database.absolute().as_uri()}?{mode}", uri=True)) as source,
-            closing(sqlite3.connect(target)) as copy,
+            closing(sqlite3.connect(target)) as twin,
         ):
-            source.backup(copy)
+            source.backup(twin)
     except sqlite3.Error as error:
         raise StoreError(f"{database} cannot be copied for a dry run: {error}") from error
