@@ -12,7 +12,7 @@ from wellkept.policies.credentials import Redactor
 from wellkept.transfer import rows
 
 # Where people's words stand in a row. Its ids and hashes must stay as they are.
-_WORDS = {"content", "name", "tool_calls", "extra", "metadata", "body", "text", "quote", "reason", "speaker"}
+_WORDS = {"content", "name", "tool_calls", "extra", "metadata", "body", "text", "quote", "reason", "speaker", "by"}
 _IDS = ("id", "user", "project", "session", "message_id")
 _ROW_LIMIT = validation.MAX_BATCH_SIZE
 
@@ -66,7 +66,9 @@ def _redacted(value: Any, redactor: Redactor) -> Any:
         return [_redacted(each, redactor) for each in value]
     if not isinstance(value, dict):
         return value
-    return {k: redactor.redact_json(v)[0] if k in _WORDS else _redacted(v, redactor) for k, v in value.items()}
+    # A record's key and attribute are words too. The other keys are hashes.
+    words = _WORDS | {"key", "attribute"} if "text" in value or "record" in value else _WORDS
+    return {k: redactor.redact_json(v)[0] if k in words else _redacted(v, redactor) for k, v in value.items()}
 
 
 def _check_fields(model: BaseModel) -> None:

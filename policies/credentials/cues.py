@@ -19,7 +19,7 @@ _KINDS = {
     "code": "pin",
 }
 # No other word ends in these, so they count even when glued to one, as in PGPASSWORD.
-_UNMISTAKABLE = ("passw", "passphrase", "secret", "token", "apikey")
+_UNMISTAKABLE = ("passw", "passphrase", "secret", "token", "api")
 _BASE64 = ascii_letters + digits + "+/"
 # A name goes on after its cue, as in PASSWORD_PROD or token2.
 _SUFFIX = r"(?:_[a-z0-9]{1,12}){1,3}(?![a-z0-9])|\d{1,2}(?=[\"']? ?[:=])"

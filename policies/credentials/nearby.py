@@ -42,9 +42,13 @@ _OBJECT_ID = r"(?:call|toolu|msg|req|resp|run|thread|asst|chatcmpl|file|org|user
 
 def find(view: View, cues: Sequence[Cue], answered: set[Cue]) -> Iterator[Span]:
     """Each word is read once. `answered` are the cues whose own value is already found."""
-    starts = [cue.start for cue in cues]
+    starts, ends = [cue.start for cue in cues], [cue.end for cue in cues]
     for word in compiled(_WORD).finditer(view.plain):
         if word[0].isalpha() and len(word[0]) < 16:
+            continue
+        # Most words of a long output are far from every cue.
+        nearest = bisect_left(ends, word.start() - _REACH)
+        if nearest == len(cues) or starts[nearest] > word.end() + _REACH:
             continue
         value = word[0].rstrip(".?").strip("*")
         start = word.start() + word[0].find(value)

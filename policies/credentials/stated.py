@@ -63,11 +63,11 @@ def _ties(view: View, cue: Cue) -> Iterator[tuple[int, Tie]]:
         yield cue.end + 1, "assigned"
     else:
         # In `tokens[0]` or `secrets.choice`, an expression goes on.
-        if not view.lower.startswith(tuple("[].-/("), cue.end):
+        if not view.lower.startswith(tuple("[].-/(|"), cue.end):
             yield cue.end + view.lower.startswith((" ", "\t"), cue.end), "beside"
         if found := phrases("links").match(view.lower, cue.end):
             yield found.end(), "said"
-        if found := phrases("hints").match(view.lower, cue.end):
+        if (found := phrases("hints").match(view.lower, cue.end)) and found[0]:
             yield found.end(), "beside"
 
 
@@ -120,7 +120,7 @@ def fits(value: str, cue: Cue, tie: Tie, quoted: bool) -> bool:
     """Whether this value, so tied to this cue, is a secret."""
     if cue.sort == "service" or MASK in value or stands_in(value):
         return False
-    if not quoted and is_code(value):
+    if not quoted and (is_code(value) or (tie != "said" and is_identifier(value) and speaks_of_credentials(value))):
         return False
     if tie == "beside" and (is_identifier(value) or compiled(r"[A-Za-z_]+\d?=[^=]").match(value)):
         return False

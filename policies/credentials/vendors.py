@@ -74,7 +74,9 @@ def _library() -> list[tuple[re.Pattern[str], str]]:
 
 def _by_library(word: re.Match[str]) -> Iterator[Span]:
     # The library imports an HTTP client, so it loads only once a word could be a key.
-    if len(word[0]) > _LONGEST or compiled(rf"[0-9a-f]+|{UUID}").fullmatch(word[0].rstrip(".:")):
+    if len(word[0]) > _LONGEST or not compiled(r"[A-Za-z0-9]{10}").search(word[0]):
+        return
+    if compiled(rf"[0-9a-f]+|{UUID}").fullmatch(word[0].rstrip(".:")):
         return
     if not compiled(r"[A-Z0-9]{20}").search(word[0]) and not is_random(word[0][-48:]):
         return
@@ -87,7 +89,8 @@ def _by_library(word: re.Match[str]) -> Iterator[Span]:
 
 def _unnamed(view: View, word: re.Match[str]) -> Iterator[Span]:
     """Hashes are hexadecimal and ids have a prefix or a label. What is left at this length is most often a key."""
-    value = word[0].rstrip(".:")
+    if len(value := word[0].rstrip(".:")) < 32:
+        return
     start, end = word.start(), word.start() + len(value)
     if not compiled(r"(?=.*[a-z])(?=.*[A-Z])(?:[A-Za-z0-9]{32,56}|[A-Za-z0-9][A-Za-z0-9+/]{39})").fullmatch(value[:57]):
         return
