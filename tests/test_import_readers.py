@@ -115,6 +115,38 @@ def test_claude_code_counts_only_what_the_user_typed():
     assert remarks.skipped == {"file-history-snapshot": 1, "repeated row": 1}
 
 
+def test_parallel_calls_are_one_branch_and_a_second_result_is_another():
+    def call(id, parent):
+        row = claude(id, parent, "assistant", [{"type": "tool_use", "id": id}])
+        return row | {"message": row["message"] | {"id": "reply"}}
+
+    def result(id, parent):
+        return claude(id, parent, "user", [{"type": "tool_result", "tool_use_id": parent}])
+
+    calls = [call("a", None), call("b", "a"), result("ra", "a"), call("c", "b"), result("rb", "b"), result("rc", "c")]
+    messages = read([*calls, result("again", "c")])
+    assert {each["id"]: each["parent"] for each in messages if "parent" in each} == {"again": "c"}
+
+
+@pytest.mark.parametrize(
+    ("entries", "compaction"),
+    [
+        ([claude("a", None, "user", "x"), claude("b", None, "user", "So far", isCompactSummary=True)], ("b", None)),
+        ([codex_user("x"), codex("compacted", message="So far"), codex_user("y")], ("m2", None)),
+        (
+            [
+                {"type": "session", "cwd": "/"},
+                *({"type": "message", "message": each} for each in CHAT),
+                {"type": "compaction", "summary": "So far", "firstKeptEntryIndex": 2},
+            ],
+            ("row3", "row2"),
+        ),
+    ],
+)
+def test_the_last_compaction_is_noted(entries, compaction):
+    assert list(opened(entries).turns())[-1].thread.compaction == compaction
+
+
 def test_a_subagent_has_a_session_of_its_own():
     [turn] = opened([claude("a", None, "user", "I need you to search", isSidechain=True, agentId="7")]).turns()
     assert (turn.thread.name, turn.message["injected"]) == ("s.agent-7", True)
@@ -185,6 +217,7 @@ def test_chatgpt_refuses_a_cycle():
         ([{**each, "session_id": "s"} for each in CHAT], "s"),
         ([{"type": "session", "id": "s"}, *CHAT], "s"),
         ([{"type": "message", "message": each} for each in CHAT], None),
+        ([{"type": "message", "sessionId": "s", "message": each} for each in CHAT], "s"),
         ([{"type": "session", "id": 7}, *({"type": "message", "message": each} for each in CHAT)], "7"),
     ],
 )

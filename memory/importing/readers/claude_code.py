@@ -21,6 +21,9 @@ def recognises(row: Fields) -> bool:
 class ClaudeCode:
     def __init__(self, threads: Threads) -> None:
         self._threads = threads
+        # The id of the model's latest reply, and for each of its tool calls whether a result is still due.
+        self._reply: object = None
+        self._due: dict[str, bool] = {}
 
     def read(self, row: Row) -> None:
         entry = as_object(row.value, "a row")
@@ -32,11 +35,33 @@ class ClaudeCode:
         # A compaction starts a new root, and names the row that it follows apart.
         parent = entry.get("logicalParentUuid") or entry.get("parentUuid", Link.PREVIOUS)
         if message:
+            if self._continues_reply(entry, message):
+                parent = Link.PREVIOUS
             self._threads.add(message, id=entry.get("uuid"), parent=parent, at=entry.get("timestamp"))
             if entry.get("isCompactSummary"):
                 self._threads.compact()
         else:
             self._threads.skip(kind, id=entry.get("uuid"), parent=parent)
+
+    def _continues_reply(self, entry: Fields, message: Fields) -> bool:
+        """Parallel tool calls and their results are logged as branches, though the model saw them all."""
+        if results := _ids(message, "tool_result", "tool_use_id"):
+            awaited = all(map(self._due.get, results))
+            self._due.update((id, False) for id in results if id in self._due)
+            return awaited
+        if message["role"] == "system":
+            return False
+        reply = entry["message"].get("id") if message["role"] == "assistant" else None
+        if reply is None or reply != self._reply:
+            self._reply, self._due = reply, {}
+        calling = bool(self._due)
+        self._due.update(dict.fromkeys(_ids(message, "tool_use", "id"), True))
+        return calling
+
+
+def _ids(message: Fields, kind: str, field: str) -> list[str]:
+    parts = message["content"] if isinstance(message["content"], list) else []
+    return [str(part[field]) for part in parts if isinstance(part, dict) and part.get("type") == kind and field in part]
 
 
 def _session(entry: Fields) -> object:

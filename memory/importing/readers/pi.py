@@ -39,6 +39,8 @@ class Pi:
             self._index += 1
             entry = {"id": f"row{self._index}", **entry}
         if holds_message(entry) or (kind == "message" and "role" not in entry):
+            if (session := plain.session_of(entry)) is not None:
+                self._threads.start(session)
             plain.add(self._threads, _message(as_object(entry.get("message"), "its message")), entry)
         elif kind in ("", "session") or "role" in entry:
             self._plain.read(row)

@@ -44,7 +44,7 @@ class Plain:
         elif "role" not in row and word(row.get("type")) and not any(name in row for name in (*_CONTENTS, "message")):
             self._threads.skip(word(row["type"]))
         else:
-            if isinstance(session := first(row, *_SESSIONS), str | int):
+            if (session := session_of(row)) is not None:
                 self._threads.start(session)
                 row = {key: value for key, value in row.items() if key not in _SESSIONS or value != session}
             add(self._threads, row)
@@ -53,6 +53,10 @@ class Plain:
         self._threads.start(first(head, *_SESSIONS, "id"), first(head, *_TIMES))
         for item in items:
             self._value(item)
+
+
+def session_of(row: Fields) -> str | int | None:
+    return session if isinstance(session := first(_spelt(row), *_SESSIONS), str | int) else None
 
 
 def add(threads: Threads, given: Fields, entry: Fields | None = None) -> None:
