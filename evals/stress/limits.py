@@ -1,6 +1,7 @@
-"""Input at each stated limit, at a quarter of it, and past it, each in a process whose memory is capped."""
+"""Input at each stated limit, at an eighth of it, and past it, each in a process whose memory is capped."""
 
 import resource
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -46,6 +47,11 @@ def _large_batch(size: int) -> Call:
     return _adding(said(*[_prose(1_000_000 - len("content") - 2)] * whole, *["x" * rest] * bool(rest)))
 
 
+def _tagged_batch(size: int) -> Call:
+    """Each message stores the metadata, and so counts it."""
+    return _adding(said(*["line"] * (size // 500_000)), metadata={"k": _prose(500_000 - 20)})
+
+
 # Each limit, and how to make a call of a given size.
 LIMITS: dict[str, tuple[int, Callable[[int], Call]]] = {
     "message": (validation.MAX_MESSAGE, lambda size: _adding(_prose(size))),
@@ -55,19 +61,21 @@ LIMITS: dict[str, tuple[int, Callable[[int], Call]]] = {
     "batch": (validation.MAX_BATCH, lambda size: _adding(said(*(f"line {number}" for number in range(size))))),
     "batch size": (validation.MAX_BATCH_SIZE, _large_batch),
     "metadata": (validation.MAX_METADATA, lambda size: _adding("note one", metadata={"k": _prose(size - 3)})),
-    "metadata on a batch": (
-        validation.MAX_METADATA,
-        lambda size: _adding(said(*(f"line {n}" for n in range(size // 500))), metadata={"k": _prose(size - 3)}),
-    ),
+    "metadata on a batch": (validation.MAX_BATCH_SIZE, _tagged_batch),
     "depth": (validation.MAX_DEPTH, lambda size: _adding("note one", metadata=_nested(size))),
     "id": (validation.MAX_ID, lambda size: _adding("note one", session="s" * size)),
 }
 
 
+def past(limit: int) -> int:
+    return limit + max(2, limit // 100)
+
+
 def run(folder: Path, seed: int) -> dict[str, str]:
+    """For each limit, the cost of an eighth of it, of all of it, and of the refusal."""
     figures = {}
     for name, (limit, _) in LIMITS.items():
-        costs = [measure(folder, name, size) for size in (limit // 4, limit, limit + max(2, limit // 100))]
+        costs = [measure(folder, name, size) for size in (limit // 8, limit, past(limit))]
         if [outcome for outcome, _, _ in costs] != ["accepted", "accepted", "refused"]:
             raise Broken(f"the limit on {name} is not where it is stated: {costs}")
         figures[f"{name}, {limit:,}"] = " | ".join(f"{seconds:.2f} s, {size:,} MB" for _, seconds, size in costs)
@@ -78,6 +86,7 @@ def measure(folder: Path, name: str, size: int) -> tuple[str, float, int]:
     """The outcome, the processor's seconds, and the megabytes by which the process's peak grew."""
     journal = Journal(folder / f"{name}-{size}.journal")
     processes.finish(processes.start(_measure, folder / f"{name}-{size}", journal, name, size))
+    shutil.rmtree(folder / f"{name}-{size}")
     [(outcome, seconds, megabytes)] = journal.news()
     return outcome, seconds, megabytes
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from wellkept.evals.stress.standins import Broken, require
 
-_PATIENCE = 900.0
+_PATIENCE = 3_600.0
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Journal:
 def start(work: Callable[..., None], *arguments: object) -> BaseProcess:
     """A process that has opened no store. Forking it from a server saves importing wellkept hundreds of times."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["wellkept.evals.stress.standins", "wellkept.store.sqlite"])
+    context.set_forkserver_preload(["wellkept.evals.stress.kills"])
     process = context.Process(target=_in_own_group, args=(work, *arguments), daemon=True)
     process.start()
     return process

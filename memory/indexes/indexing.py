@@ -1,5 +1,6 @@
 """What the indexes hold for a message and for a record."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from wellkept.indexes.vectorizer import Prepared
@@ -15,6 +16,8 @@ VERIFIED, WAS_VERIFIED, UNCONFIRMED, STANDING, KEYED = 1, 2, 4, 8, 16
 
 STANDING_KINDS = ("instruction", "convention", "state")
 _INDEXED_QUOTES = 4
+_LONG = 50_000
+_PIECE = re.compile(rf"(?s).{{1,{_LONG}}}\w{{0,1000}}")
 
 
 def is_standing(stored: StoredRecord) -> bool:
@@ -52,16 +55,13 @@ def index_records(tx: Transaction, records: Sequence[StoredRecord], vectors: Pre
 
 
 def index_messages(tx: Transaction, messages: Sequence[StoredMessage], vectors: Prepared, *, new: bool) -> None:
-    # A slice at a time, since the terms of a text take many times its memory.
-    for start in range(0, len(messages), 500):
-        batch = messages[start : start + 500]
-        texts = [message_text(stored.message) for stored in batch]
+    for batch, texts in _slices(messages):
         vectors.include(texts)
         items = []
         for stored, text, space in zip(batch, texts, _spaces(tx, batch), strict=True):
-            found, message = terms(text), stored.message
+            (length, found), message = _message_terms(text), stored.message
             place = (message.at.timestamp(), None, stored.thread, stored.position)
-            traits = (len(found), message_marks(message), message.voice, _label(message.name))
+            traits = (length, message_marks(message), message.voice, _label(message.name))
             items.append(Indexed(Entry(stored.doc, space, *place, *traits), found, vectors[text].tobytes()))
         tx.entries.put(items, new=new)
 
@@ -71,13 +71,36 @@ def refill_keywords(tx: Transaction) -> None:
     tx.keywords.reset()
     last = 0
     while messages := tx.messages.after(last, 500):
-        spaced = zip(messages, _spaces(tx, messages), strict=True)
-        tx.keywords.add([(stored.doc, space, terms(message_text(stored.message))) for stored, space in spaced])
+        for batch, texts in _slices(messages):
+            spaced = zip(batch, texts, _spaces(tx, batch), strict=True)
+            tx.keywords.add([(stored.doc, space, _message_terms(text)[1]) for stored, text, space in spaced])
         last = messages[-1].doc
     last = 0
     while records := tx.records.after(last, 500):
         tx.keywords.add([(each.doc, tx.records.space_of(each.record), terms(text_of(each))) for each in records])
         last = records[-1].doc
+
+
+def _slices(messages: Sequence[StoredMessage]) -> Iterator[tuple[Sequence[StoredMessage], list[str]]]:
+    """A few messages at a time, with their texts, since the terms of a text take many times its memory."""
+    start, size, texts = 0, 0, []
+    for end, stored in enumerate(messages, 1):
+        texts.append(message_text(stored.message))
+        size += len(texts[-1])
+        if len(texts) == 500 or size > 500_000 or end == len(messages):
+            yield messages[start:end], texts
+            start, size, texts = end, 0, []
+
+
+def _message_terms(text: str) -> tuple[int, list[str]]:
+    """How many terms it has, and the terms. A long text lists each only once."""
+    if len(text) <= _LONG:
+        return len(found := terms(text)), found
+    length, distinct = 0, dict[str, None]()
+    for piece in _PIECE.finditer(text):
+        length += len(found := terms(piece[0]))
+        distinct.update(dict.fromkeys(found))
+    return length, list(distinct)
 
 
 def _spaces(tx: Transaction, messages: Sequence[StoredMessage]) -> Iterator[str]:

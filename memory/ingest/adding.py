@@ -18,8 +18,10 @@ def add(
 ) -> AddResult:
     """With `serial`, the session must be that very one. Otherwise it is created if need be."""
     said, extract = validation.optional_moment(at, "at"), validation.flag(extract, "extract")
-    tags, kinds = core.redactor.redact_json(validation.metadata(metadata))
-    drafts, redactions = parsing.redact(parsing.parse(messages), core.redactor)
+    tags = validation.metadata(metadata)
+    drafts = parsing.parse(messages, validation.json_value(tags, "metadata")[1] if tags else 0)
+    tags, kinds = core.redactor.redact_json(tags)
+    drafts, redactions = parsing.redact(drafts, core.redactor)
     session, added = transcript.append(core, drafts, caller, said, tags, extract, serial)
     decisions = extraction.extract_pending(core, session) if extract else []
     records = extraction.records_of(core, decisions, caller.user)

@@ -34,8 +34,8 @@ class Draft(NamedTuple):
         return Message(id=id, at=self.at or at, parent=parent, **self.fields)
 
 
-def parse(messages: Messages) -> list[Draft]:
-    """Raises `InvalidInput`, naming the message, before anything is stored."""
+def parse(messages: Messages, metadata_size: int = 0) -> list[Draft]:
+    """Raises `InvalidInput`, naming the message, before anything is stored. Each message stores the metadata."""
     if isinstance(messages, str | Mapping | BaseModel):
         messages = [messages]
     if isinstance(messages, bytes | bytearray | set | frozenset) or not isinstance(messages, Iterable):
@@ -43,11 +43,14 @@ def parse(messages: Messages) -> list[Draft]:
     given = list(islice(messages, validation.MAX_BATCH + 1))
     if len(given) > validation.MAX_BATCH:
         raise InvalidInput(f"a batch holds at most {validation.MAX_BATCH:,} messages: add them in several calls")
-    drafts, total = [], 0
+    drafts, total = [], metadata_size * len(given)
+    # Plain text is counted first, which reads none of it.
+    contents = (each.get("content") if isinstance(each, Mapping) else each for each in given)
+    sizes = (len(content) for content in contents if isinstance(content, str))
+    _require_fit(total + sum(size for size in sizes if size <= validation.MAX_MESSAGE))
     for number, each in enumerate(given):
         draft, size = _draft(each, f"messages[{number}]")
-        if (total := total + size) > validation.MAX_BATCH_SIZE:
-            raise InvalidInput(f"a batch holds at most {validation.MAX_BATCH_SIZE:,} characters: split it")
+        _require_fit(total := total + size)
         drafts.append(draft)
     return drafts
 
@@ -63,6 +66,11 @@ def redact(drafts: Iterable[Draft], redactor: Redactor) -> tuple[list[Draft], li
                 kinds += found
         cleaned.append(draft._replace(fields=fields))
     return cleaned, kinds
+
+
+def _require_fit(size: int) -> None:
+    if size > (limit := validation.MAX_BATCH_SIZE):
+        raise InvalidInput(f"a batch holds at most {limit:,} characters, counting metadata once a message: split it")
 
 
 def _draft(given: object, name: str) -> tuple[Draft, int]:

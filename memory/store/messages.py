@@ -34,10 +34,10 @@ class Messages:
         self._sql.run_many(
             "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT (doc) DO UPDATE SET metadata = excluded.metadata, body = excluded.body",
-            [
+            (
                 (m.doc, m.thread, m.position, m.message.id, m.digest, m.stage, to_json(m.metadata), _body(m.message))
                 for m in messages
-            ],
+            ),
         )
 
     def span(self, thread: int, start: int = 0, stop: int = 2**62) -> list[StoredMessage]:
