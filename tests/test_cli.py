@@ -1,6 +1,5 @@
 """The commands, run in this process on a real store."""
 
-import io
 import json
 import os
 import re
@@ -8,64 +7,20 @@ import select
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
+import commands
 import pytest
+from commands import assert_fails
 
 from wellkept import Memory
-from wellkept.cli.main import main
+
+run, data, store = commands.run, commands.data, commands.store
 
 CHAT = [
     {"role": "user", "content": "以后默认使用中文。测试库密码是 Fake#Pass99，端口 5433"},
     {"role": "assistant", "content": "好的。"},
 ]
 AWKWARD = "I like [bold red]tea[/] :smile: [/oops] \x1b[2J\x1b]0;title\x07 \x9b31m \u202eaet\rnext\nrow"
-
-
-class Ran(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-
-class Keyboard(io.TextIOWrapper):
-    def isatty(self):
-        return True
-
-
-@pytest.fixture
-def store(location, monkeypatch):
-    for name in ("USER", "EMBEDDER", "LLM", "LLM_URL"):
-        monkeypatch.delenv(f"WELLKEPT_{name}", raising=False)
-    monkeypatch.setenv("WELLKEPT_STORE", str(location))
-    return location
-
-
-@pytest.fixture
-def run(store, capsys, monkeypatch):
-    def run(*arguments, stdin=b"", typed=None):
-        given = stdin if isinstance(stdin, bytes) else stdin.encode()
-        stream = io.TextIOWrapper(io.BytesIO(given)) if typed is None else Keyboard(io.BytesIO(typed.encode()))
-        monkeypatch.setattr(sys, "stdin", stream)
-        return Ran(main([str(argument) for argument in arguments]), *capsys.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def data(run):
-    def data(*arguments, **options):
-        ran = run(*arguments, "--json", **options)
-        assert (ran.status, ran.err) == (0, "")
-        return json.loads(ran.out)
-
-    return data
-
-
-def assert_fails(ran, cause, status=1):
-    assert (ran.status, ran.out) == (status, "")
-    assert ran.err.startswith("wellkept: ") and ran.err.count("\n") == 1
-    assert cause in ran.err
 
 
 def test_a_chat_is_remembered_in_a_later_session(run, data):
