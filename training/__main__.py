@@ -36,7 +36,7 @@ def main() -> None:
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("--epochs", type=int, default=5, help="0 only exports")
+    parser.add_argument("--epochs", type=int, default=9, help="0 only exports")
     parser.add_argument("--rate", type=float, default=5e-4, help="the peak learning rate")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)

@@ -13,13 +13,20 @@ _ENGLISH_STOPS = re.compile(r"[,.!?;](?=\s|$)")
 _STOPS = "，。！？；,.!?;:： \n"
 # What follows one of these would read as part of it.
 _FRAMES = {"fiction", "quote", "paste"}
+# Whether the text is Chinese: what may stand between two statements instead of a full stop, and open the second.
+_LINKS = {
+    False: [(", ", ""), (", ", "btw "), (", ", "and "), (" ", "and "), (". ", "also "), (". ", "anyway "), (" ", "")],
+    True: [("，", ""), ("，", ""), (" ", ""), (" ", ""), ("，", "对了"), ("，", "另外"), ("。", "顺便说一下，")],
+}
+# Attributes that hold many values at once, so that two statements drawn by chance are both true.
+_MANY = {f"self.{name}" for name in ("taste", "media", "hobby", "shopping", "travel", "skill", "health", "other")}
 
 
 def augmented(corpus: Corpus, drawn: Corpus, rng: random.Random) -> Corpus:
     """One epoch, of the written examples and those `drawn` from the tables."""
     tagged = [*corpus.messages, *drawn.messages, *_sides(corpus.pairs, rng)]
     messages = [_retyped(message, rng) for message in _joined(tagged, rng)]
-    pairs = [*corpus.pairs, *drawn.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 12)]
+    pairs = [*corpus.pairs, *drawn.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 7)]
     return Corpus(messages, [_varied(pair, rng) for pair in pairs])
 
 
@@ -35,19 +42,29 @@ def _joined(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:
     waiting: dict[bool, Tagged] = {}
     for message in rng.sample(messages, len(messages)):
         labels = {segment.label for segment in message.segments}
-        if message.assistant or labels & {"yes", "no"} or rng.random() > 0.25:
+        if message.assistant or labels & {"yes", "no"} or rng.random() > 0.35:
             yield message
             continue
         chinese = bool(_CHINESE.search(message.text))
         if first := waiting.pop(chinese, None):
             *head, last = first.segments
-            ended = _stopped(last.text.rstrip()) + rng.choice(["" if chinese else " "] * 3 + ["\n"])
-            message = Tagged((*head, last._replace(text=ended), *message.segments))
+            opening, *rest = message.segments
+            message = Tagged((*head, *_linked(last, opening, chinese, rng), *rest))
         if labels & _FRAMES or (first and rng.random() > 0.3):
             yield message
         else:
             waiting[chinese] = message
     yield from waiting.values()
+
+
+def _linked(last: Segment, opening: Segment, chinese: bool, rng: random.Random) -> tuple[Segment, Segment]:
+    ended, opener = last.text.rstrip(), ""
+    if rng.random() < 0.4 and not ended.endswith(("?", "？")):
+        pause, opener = rng.choice(_LINKS[chinese])
+        ended = ended.rstrip(_STOPS) + pause
+    else:
+        ended = _stopped(ended) + rng.choice(["" if chinese else " "] * 3 + ["\n"])
+    return last._replace(text=ended), opening._replace(text=opener + opening.text)
 
 
 def _retyped(message: Tagged, rng: random.Random) -> Tagged:
@@ -84,9 +101,10 @@ def _unrelated(corpus: Corpus, rng: random.Random, count: int) -> Iterator[Pair]
     segments = [segment for message in corpus.messages if not message.assistant for segment in message.segments]
     records = [segment for segment in segments if segment.label in (*LASTING, "state")]
     others = records + [segment for segment in segments if segment.label in ("task", "ask", "once")]
+    tastes = [segment for segment in records if segment.label == "pref" and len(segment.text) > 30] or records
     for _ in range(count if records else 0):
-        earlier, later = rng.choice(records), rng.choice(others)
-        if earlier.attribute != later.attribute:
+        earlier, later = map(rng.choice, rng.choice([(records, others), (tastes, tastes)]))
+        if earlier != later and (earlier.attribute != later.attribute or earlier.attribute in _MANY):
             yield Pair("coexists", _bare(earlier), _bare(later))
 
 

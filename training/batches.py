@@ -70,7 +70,9 @@ def _message(message: Tagged, encoder: Encoder) -> Row:
         if index in owners:
             first = owners.index(index) + 1
             target = ATTRIBUTES.index(attribute) if attribute else IGNORED
-            spans.append((first, first + owners.count(index), IGNORED if label == KEPT else LABELS.index(label), target))
+            spans.append(
+                (first, first + owners.count(index), IGNORED if label == KEPT else LABELS.index(label), target)
+            )
     return Row(message_inputs(ids, assistant=message.assistant), spans)
 
 

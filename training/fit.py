@@ -23,11 +23,18 @@ _NEW_PARTS = ("marks", "tag", "relate")
 _NEW_RATE = 3
 _WORD_DROPOUT = 0.03
 # How many examples each epoch draws from the tables of attributes.
-_DRAWN = {"pairs": 2200, "messages": 700}
+_DRAWN = {"pairs": 2000, "messages": 600}
 
 
 def fit(
-    network: Network, corpus: Corpus, tables: list[slots.Table], encoder: Encoder, *, epochs: int, rate: float, seed: int
+    network: Network,
+    corpus: Corpus,
+    tables: list[slots.Table],
+    encoder: Encoder,
+    *,
+    epochs: int,
+    rate: float,
+    seed: int,
 ) -> Iterator[float]:
     """Trains in place, and yields the mean loss after each epoch."""
     rng = random.Random(seed)

@@ -95,7 +95,9 @@ def _messages(slot: Slot, table: Table, rng: random.Random) -> Iterator[Tagged]:
     lines = [f"[[{slot.tag}]]{_framed(said, table, frame, rng)}" for frame in ("neutral", "again")]
     tags = {"changes": slot.tag, "ends": "done" if slot.arity == "wait" else slot.tag}
     tags["once"] = slot.tag.replace("instr", "once") if slot.tag.startswith("instr") else "task"
-    lines += [f"[[{tag}]]{_worded(slot, field, rng, new, old)}" for field, tag in tags.items() if field in slot.wordings]
+    lines += [
+        f"[[{tag}]]{_worded(slot, field, rng, new, old)}" for field, tag in tags.items() if field in slot.wordings
+    ]
     if slot.arity != "wait":
         frame = rng.choice(["fiction", "quote", "retracted", *(["guess"] * (not slot.tag.startswith("instr")))])
         lines.append(f"[[{frame.removesuffix('ed')}]]{_framed(said, table, frame, rng)}")
