@@ -97,10 +97,10 @@ values = st.fixed_dictionaries(
 )
 orders = st.dictionaries(st.sampled_from(["$eq", "$ne", "$gt", "$gte", "$lt", "$lte"]), st.integers(0, 3), min_size=1)
 filters = st.fixed_dictionaries({}, optional={"n": orders, "f": fields, "d": st.fixed_dictionaries({"f": fields})})
-puts = st.builds(PutOp, namespaces, labels, values)
+puts = st.tuples(namespaces, labels, values).map(lambda given: PutOp(*given))
 ops = st.one_of(
     puts,
-    st.builds(PutOp, namespaces, labels, st.none()),
+    puts.map(lambda op: op._replace(value=None)),
     st.builds(GetOp, namespaces, labels),
     st.builds(SearchOp, st.lists(labels, max_size=1).map(tuple), filters, st.just(1000), st.just(0), st.none()),
     st.builds(ListNamespacesOp, st.none(), st.none() | st.integers(0, 2), st.integers(0, 9), st.integers(0, 2)),
@@ -108,7 +108,14 @@ ops = st.one_of(
 users = count()
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(
+    phases=["generate"],
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
 @given(st.lists(puts, min_size=5), st.lists(st.lists(ops, min_size=1, max_size=5), min_size=3, max_size=8))
 def test_any_batches_answer_as_in_memory_store_does(memory, first, batches):
     ours, theirs = WellkeptStore(memory, user=f"u{next(users)}"), InMemoryStore()

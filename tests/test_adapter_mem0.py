@@ -34,25 +34,24 @@ def mem0(monkeypatch, tmp_path):
 
 @pytest.fixture
 def config(tmp_path):
-    """A real mem0's, with the model that wellkept uses. The LLM is scripted."""
-    from langchain_core.embeddings import Embeddings
+    """A real mem0's. One scripted server is its LLM, and embeds with the model that wellkept uses."""
 
-    class Model(Embeddings):
-        def embed_documents(self, texts):
-            return load().embed(texts).tolist()
-
-        def embed_query(self, text):
-            return load().embed_query(text).tolist()
+    def reply(request):
+        if "input" not in request:
+            return memories(item("I keep bees."))
+        vectors = enumerate(load().embed(request["input"]).tolist())
+        return 200, {"data": [{"index": index, "embedding": vector} for index, vector in vectors]}
 
     with ScriptedLLM() as llm:
-        llm.script(memories(item("I keep bees.")))
+        llm.script(reply)
+        provider = {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": llm.url}}
         yield {
             "vector_store": {
                 "provider": "qdrant",
                 "config": {"path": str(tmp_path / "vectors"), "embedding_model_dims": 384},
             },
-            "embedder": {"provider": "langchain", "config": {"model": Model()}},
-            "llm": {"provider": "openai", "config": {"api_key": "unused", "openai_base_url": llm.url}},
+            "embedder": provider,
+            "llm": provider,
             "history_db_path": str(tmp_path / "history.db"),
         }
 
@@ -65,8 +64,8 @@ def script(m):
     """Yields what each call gives."""
     chat = [
         {"role": "system", "content": "Be brief."},
-        {"role": "user", "content": [{"type": "text", "text": "I play the cello."}], "name": "Lin"},
-        {"role": "assistant", "content": "Try the Elgar concerto."},
+        {"role": "user", "content": "I play the cello.", "name": "Lin"},
+        {"role": "assistant", "content": [{"type": "text", "text": "Try the Elgar concerto."}]},
         {"role": "assistant", "tool_calls": []},
     ]
     yield (

@@ -23,7 +23,7 @@ _LOCAL_SETTINGS = ("path", "collection_name", "embedding_model_dims", "on_disk",
 
 def open_configured(config: object) -> Memory:
     if isinstance(config, BaseModel):
-        config = config.model_dump(exclude_unset=True)
+        config = config.model_dump(exclude_unset=True, warnings=False)
     if not isinstance(config, Mapping):
         raise InvalidInput(f"config must be a mem0 configuration, not {type(config).__name__}: give a store as memory=")
     if unknown := [str(name) for name, value in config.items() if value and name not in _SECTIONS]:
