@@ -50,6 +50,9 @@ def quality(
     dated: Annotated[bool, typer.Option("--dated", help="Set wellkept's clock to each question's date.")] = False,
     embedder: Embedder = None,
     float32: Annotated[bool, typer.Option("--float32", help="Run the embedder unquantised, not in int8.")] = False,
+    store: Annotated[
+        str | None, typer.Option(metavar="URL", help="Measure recall in this scratch PostgreSQL database.")
+    ] = None,
     save: Save = None,
     chart: Chart = None,
     markdown: Markdown = False,
@@ -68,6 +71,8 @@ def quality(
         files, cases = [SAMPLE_RECALL], SAMPLE
     if chart and not files:
         raise InvalidInput("The chart shows recall, so --chart needs a recall set.")
+    if store is not None and not (files and store.startswith(("postgresql://", "postgres://"))):
+        raise InvalidInput("Here --store takes a scratch database's postgresql:// URL, and is for recall sets only.")
     names = _systems(systems) if files else []
     datasets = [read_dataset(path, histories) for path in files or []]
     given = read_cases(cases) if cases else []
@@ -77,7 +82,9 @@ def quality(
         model.embed(["ready"])  # A first download shows its own progress, which cannot stand inside another's.
         for dataset in datasets:
             with _steps(dataset.name, len(dataset.histories) * len(names)) as step:
-                yield from measure_recall(dataset, names, model, k=k, records=records, dated=dated, advance=step)
+                yield from measure_recall(
+                    dataset, names, model, k=k, records=records, dated=dated, store=store, advance=step
+                )
         if given:
             with _steps("cases", len(given)) as step:
                 yield score_cases("the built-in set" if cases == SAMPLE else str(cases), given, model, step)

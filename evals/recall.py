@@ -43,6 +43,7 @@ def measure_recall(
     k: int,
     records: bool = False,
     dated: bool = False,
+    store: str | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> Iterator[Recall]:
     """One result a system. `advance` is called when a system has finished a history.
@@ -51,17 +52,21 @@ def measure_recall(
     """
     answers: dict[str, list[Answer]] = {name: [] for name in names}
     with tempfile.TemporaryDirectory(prefix="wellkept-eval-") as folder, ExitStack() as stack:
-        setup = Setup(Path(folder), model, records, dated)
+        setup = Setup(Path(folder), model, records, dated, store)
         systems = {name: stack.enter_context(closing(SYSTEMS[name](setup))) for name in answers}
         for history in dataset.histories:
             for name, system in systems.items():
-                system.load(history)
+                try:
+                    system.load(history)
+                except InvalidInput as error:
+                    raise InvalidInput(f"The history {history.id!r} of {dataset.name}: {error}") from error
                 answers[name] += [_ask(system, history, question, model, k) for question in history.questions]
                 advance()
+    variant = "+dated" * dated + "+postgresql" * bool(store)
     for name, given in answers.items():
         yield Recall(
             task=Task(dataset=dataset.name, digest=dataset.digest, embedder=model.name, records=records, k=k),
-            system=name + ("+dated" if dated and name.startswith("wellkept") else ""),
+            system=name + variant if name.startswith("wellkept") else name,
             histories=len(dataset.histories),
             messages=sum(len(history.turns) for history in dataset.histories),
             left_out=dataset.left_out,

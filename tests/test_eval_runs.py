@@ -74,6 +74,22 @@ def test_records_are_scored_by_their_source_messages(recall_set, capsys):
     assert (result["records"], recall_by_language(result)) == (True, {"en": 1, "zh": 1, "wrong": 0})
 
 
+def test_recall_on_postgresql_is_not_mixed_with_an_earlier_run(recall_set, postgres, capsys):
+    store = postgres.new_store()
+    for _ in range(2):
+        (result,) = run(capsys, recall_set, "--k", 1, "--systems", "wellkept", "--store", store)["recall"]
+        assert result["system"] == "wellkept+postgresql"
+        assert recall_by_language(result) == {"en": 1, "zh": 1, "wrong": 0}
+
+
+def test_a_history_that_wellkept_refuses_is_named(tmp_path, capsys):
+    refused = history("odd", "en", ["Hello"], "What?", "0")
+    refused["sessions"][0]["id"] = "s" * 10_000
+    path = write(tmp_path / "set.jsonl", refused)
+    assert main(["eval", path, "--systems", "wellkept"]) == 1
+    assert "The history 'odd' of set" in capsys.readouterr().err
+
+
 def test_without_mem0_the_built_in_set_still_runs_and_the_extra_is_named(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "mem0", None)
     for arguments in (["--systems", "mem0"], ["speed", "--rows", "add"]):

@@ -92,6 +92,7 @@ def test_report_as_markdown_and_chart(tmp_path, capsys):
         (["--chart", "absent/chart.png"], "no folder absent"),
         (["--cases", "."], "not a folder with cases"),
         (["--save", "absent/saved.jsonl"], "absent/saved.jsonl"),
+        (["--store", "my-store"], "postgresql:// URL"),
         (["--json", "--markdown"], "not both"),
         (["absent.jsonl"], "absent.jsonl cannot be read"),
         (["speed", "--rows", "add,fly"], "no row 'fly'"),

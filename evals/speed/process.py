@@ -20,6 +20,8 @@ def fresh(job: Callable[..., Figures], **arguments: object) -> Figures:
     # The benchmark is of default settings, and must not touch a store or a server that the user has named.
     kept = ("WELLKEPT_CACHE", "WELLKEPT_MODELS")
     environment = {name: value for name, value in os.environ.items() if name in kept or "WELLKEPT_" not in name}
+    # Without cached bytecode, a start would mostly time the compiler, and the larger library would lose by more.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-P", "-m", __name__, f"{job.__module__}:{job.__name__}"]
     given = json.dumps(arguments, default=os.fspath).encode()
     spawned = time.time()

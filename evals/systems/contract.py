@@ -18,6 +18,8 @@ class Setup(NamedTuple):
     model: Model
     records: bool
     dated: bool
+    # A PostgreSQL URL that wellkept uses in place of the folder.
+    store: str | None
 
 
 class Found(NamedTuple):

@@ -1,6 +1,7 @@
 """wellkept through its public calls: one store, with a user for each history."""
 
 from datetime import UTC, datetime
+from uuid import uuid4
 
 import wellkept
 from wellkept.evals.datasets.history import History, Question
@@ -14,26 +15,27 @@ class Wellkept:
     def __init__(self, setup: Setup, *, rerank: bool = False) -> None:
         self._setup = setup
         self._rerank = rerank
-        self._user = 0
+        self._user = ""
         self._now: datetime | None = None
         self._memory = wellkept.Memory(
-            setup.folder / f"wellkept-{rerank}",
+            setup.store or setup.folder / f"wellkept-{rerank}",
             embedder=setup.model,
             clock=lambda: self._now or datetime.now(UTC),
             settings=wellkept.Settings(flush_on_close=False),
         )
 
     def load(self, history: History) -> None:
-        self._user += 1
+        # A store on a server may hold earlier runs.
+        self._user = f"eval-{uuid4()}"
         self._now = None
         for session in history.sessions:
             self._memory.add(
-                session.batch(), user=str(self._user), session=session.id, at=session.at, extract=self._setup.records
+                session.batch(), user=self._user, session=session.id, at=session.at, extract=self._setup.records
             )
 
     def search(self, question: Question, limit: int) -> list[Found]:
         self._now = question.asked_at if self._setup.dated else None
-        query, user = question.question, str(self._user)
+        query, user = question.question, self._user
         if self._setup.records:
             hits = self._memory.search(query, user=user, limit=limit * _RECORDS_PER_MESSAGE, rerank=self._rerank)
             return [Found(hit.record.text, [source.message_id for source in hit.record.sources]) for hit in hits]
