@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from wellkept.cli import opening
 from wellkept.cli.main import COMMANDS, main, root
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -26,8 +27,13 @@ def test_every_command_and_option_is_documented(name, capsys):
         assert command.help and f"Usage: wellkept {path}" in capsys.readouterr().out
         about = "\n".join(page for page in pages if re.search(rf"wellkept {path}\b", page))
         assert about, f"no page in docs/ has `wellkept {path}`"
-        options = [p.opts + p.secondary_opts for p in command.params if p.opts[0].startswith("--")]
+        options = [p.opts + p.secondary_opts for p in command.params if p.expose_value and p.opts[0].startswith("--")]
         assert [names for names in options if not any(re.search(rf"{n}(?![\w-])", about) for n in names)] == []
+
+
+def test_the_options_that_choose_a_store_are_documented():
+    page = (DOCS / "cli.md").read_text(encoding="utf-8")
+    assert [option.opts for option in opening.options() if f"`{option.opts[0]}`" not in page] == []
 
 
 def test_help_imports_nothing_slow():
