@@ -72,13 +72,13 @@ def _retyped(message: Tagged, rng: random.Random) -> Tagged:
     if message.assistant or any(segment.label in ("quote", "paste") for segment in message.segments):
         return message
     texts = [segment.text for segment in message.segments]
-    # A question mark may be all that makes a question.
     asks = any(segment.label in ("ask", "guess") for segment in message.segments)
     draw = rng.random()
-    if draw < 0.12 and not asks:
+    # A question mark may be all that makes a question.
+    if draw < (0.2 if _CHINESE.search(message.text) else 0.12) and not re.search("[?？]", message.text):
         texts = [_ENGLISH_STOPS.sub("", _CHINESE_STOPS.sub(" ", text)).lower() for text in texts]
         texts[-1] = texts[-1].rstrip()
-    elif draw < 0.25:
+    elif draw < 0.3:
         texts[-1] = texts[-1].rstrip("。. ")
     elif draw < 0.5 and not asks:
         texts[0] = texts[0][:1].upper() + texts[0][1:]
