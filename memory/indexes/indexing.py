@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from wellkept.indexes.vectorizer import Prepared
 from wellkept.recall.documents import message_marks, message_text, record_text
+from wellkept.recall.lexicon import topic_marks
 from wellkept.recall.terms import terms
 from wellkept.store.entries import Entry, Indexed
 from wellkept.store.messages import StoredMessage
 from wellkept.store.records import StoredRecord
 from wellkept.store.store import Transaction
 
-# The bits of a record's `marks`. One that `WAS_VERIFIED` is found with `as_of`.
+# The bits of a record's `marks`. One that `WAS_VERIFIED` is found with `as_of`. Higher bits hold its topics.
 VERIFIED, WAS_VERIFIED, UNCONFIRMED, STANDING, KEYED = 1, 2, 4, 8, 16
 
 STANDING_KINDS = ("instruction", "convention", "state")
@@ -38,6 +39,7 @@ def record_entry(tx: Transaction, stored: StoredRecord, length: int) -> Entry:
         | UNCONFIRMED * (record.status == "unconfirmed")
         | STANDING * is_standing(stored)
         | KEYED * (record.key is not None)
+        | topic_marks(record.text)
     )
     until = min((end.timestamp() for end in (record.valid_to, record.expires_at) if end), default=None)
     space = tx.records.space_of(record)

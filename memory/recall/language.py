@@ -18,3 +18,9 @@ def language(code: str) -> dict[str, Any]:
 def cue(name: str) -> re.Pattern[str]:
     """The pattern of that name in every language at once, for case-folded text."""
     return re.compile("|".join(language(code)[name] for code in LANGUAGES))
+
+
+@cache
+def settings(name: str) -> dict[str, Any]:
+    """A file of numbers that hold for every language."""
+    return tomllib.loads((files("wellkept.recall") / f"{name}.toml").read_text("utf-8"))

@@ -20,7 +20,7 @@ class Question(NamedTuple):
     people: list[set[str]]
     periods: list[Period]
     today: date
-    # It has no question mark, so its words are probably the words wanted.
+    # It is not a sentence, so its words are probably the words wanted.
     lookup: bool
     about_user: bool
     about_assistant: bool
@@ -40,7 +40,7 @@ def read(query: str, speakers: Speakers, today: date) -> Question:
         people=speakers.named(text),
         periods=periods(text, today)[:_MOST_PERIODS],
         today=today,
-        lookup="?" not in text and "？" not in text,
+        lookup=not cue("sentence").search(folded),
         about_user=not about_assistant and bool(cue("first_person").search(folded)),
         about_assistant=about_assistant,
         asks_when=bool(cue("asks_when").search(folded)),

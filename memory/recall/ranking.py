@@ -1,25 +1,19 @@
 """Orders a pool by a weighted sum of named signals."""
 
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from datetime import datetime
-from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.embedding.contract import Embedder
-from wellkept.embedding.model import Model
 from wellkept.indexes.pool import Pool, Rows
 from wellkept.indexes.vector_index import Vectors
 from wellkept.recall import signals
-from wellkept.recall.candidates import candidates
-from wellkept.recall.keywords import match
-from wellkept.recall.question import read
+from wellkept.recall.candidates import Inquiry, candidates
+from wellkept.recall.language import settings
 from wellkept.recall.survey import Survey
-from wellkept.recall.topics import topics_of
 
 _FED_BACK = 5
 
@@ -54,8 +48,8 @@ def rank(
     allowed = np.ones(len(pool), np.bool_) if allowed is None else allowed
     if not allowed.any():
         return []
-    rows, names, values = evidence(query, vector, pool, limit, now, allowed, embedder, weights())
-    parts = values * np.array([weights()[name] for name in names])[:, None]
+    rows, names, values = evidence(pool, Inquiry.of(query, vector, pool, now, embedder), allowed, limit)
+    parts = values * _weights(names)[:, None]
     scores = parts.sum(axis=0)
     best = np.lexsort((-rows, -scores))[:limit]
     return [
@@ -64,38 +58,25 @@ def rank(
     ]
 
 
-def evidence(
-    query: str,
-    vector: Vectors,
-    pool: Pool,
-    limit: int,
-    now: datetime,
-    allowed: NDArray[np.bool_],
-    embedder: Embedder | None,
-    worth: Mapping[str, float],
-) -> Evidence:
-    """The signals of the allowed candidates, of which there must be some. `worth` picks the hits to feed back."""
-    survey = Survey.of(pool)
-    question = read(query, survey.speakers, now.date())
-    matches = match(question.terms, pool)
-    found = candidates(pool, question, vector, matches, allowed, limit)
-    # A host's own embedder may charge for every text, so it is given none but the host's.
-    topics = topics_of(embedder) if isinstance(embedder, Model) else None
+def evidence(pool: Pool, inquiry: Inquiry, allowed: NDArray[np.bool_], limit: int) -> Evidence:
+    """The signals of the allowed candidates, of which there must be some."""
+    survey, question = Survey.of(pool), inquiry.question
+    found = candidates(pool, inquiry, allowed, limit)
     named = (
-        signals.meaning(found, survey, vector, topics)
-        | signals.words(found, survey, question, matches)
+        signals.meaning(found, survey, inquiry)
+        | signals.words(found, survey, question, inquiry.matches)
         | signals.people(found, survey, question)
         | signals.days(found, question)
-        | signals.manner(found, question)
+        | (signals.manner(found, question) if survey.spoken else signals.topic(found, inquiry))
     )
     places = np.flatnonzero(allowed[found.rows])
     values = np.array([*named.values(), np.zeros(len(found.rows))], np.float64)[:, places]
     if len(places) > 2 * _FED_BACK:
-        scores = np.array([worth[name] for name in named]) @ values[:-1]
+        scores = _weights(named) @ values[:-1]
         values[-1] = signals.feedback(found, places[np.argpartition(-scores, _FED_BACK)[:_FED_BACK]])[places]
     return Evidence(found.rows[places], [*named, "feedback"], values)
 
 
-@cache
-def weights() -> dict[str, float]:
-    return tomllib.loads((files("wellkept.recall") / "weights.toml").read_text("utf-8"))
+def _weights(names: Iterable[str]) -> NDArray[np.float64]:
+    weights = settings("weights")
+    return np.array([weights[name] for name in names])

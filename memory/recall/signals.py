@@ -5,30 +5,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.indexes.vector_index import Vectors
 from wellkept.recall import marks, timing
-from wellkept.recall.candidates import Candidates
+from wellkept.recall.candidates import Candidates, Inquiry
 from wellkept.recall.keywords import Matches
+from wellkept.recall.lexicon import named
 from wellkept.recall.question import Question
 from wellkept.recall.survey import Survey
-from wellkept.recall.topics import Topics, unit
+from wellkept.recall.topics import bearing, unit
 
 Signals = dict[str, NDArray[Any]]
 
 # How much of a term's weight a message gets when only its neighbour at each of the survey's steps holds the term.
-_BORROWED = np.array([0.6, 0.8, 0.5, 0.4], np.float32)
+_BORROWED = np.array([0.8, 0.8, 0.45, 0.2], np.float32)
 # Cosines are spread over about a tenth, and this brings them to the scale of the other signals.
 _COSINE = 10
 _SECOND_PERSON_NAMED = 0.4
 _CENTRING = 0.6
+# About how much of a topic two unrelated texts share.
+_CHANCE = 0.02
 
 
-def meaning(found: Candidates, survey: Survey, vector: Vectors, topics: Topics | None) -> Signals:
-    asked = vector - _CENTRING * survey.centre
+def meaning(found: Candidates, survey: Survey, inquiry: Inquiry) -> Signals:
+    asked, topics = inquiry.vector - _CENTRING * survey.centre, inquiry.topics
     if topics:
         # Otherwise a text in the question's language would beat a better one in the other.
         asked = asked - (asked @ topics.language) * topics.language
     own = found.vectors @ (_COSINE * unit(asked))
+    if not survey.spoken:
+        return {"vector": own}
     around = own[found.around]
     best_in_session = np.full(len(own), -np.inf, np.float32)
     np.maximum.at(best_in_session, found.threads, own)
@@ -36,9 +40,22 @@ def meaning(found: Candidates, survey: Survey, vector: Vectors, topics: Topics |
         "vector": own,
         "vector nearby": np.maximum(around.max(axis=0) - own, 0),
         "vector around": around.mean(axis=0) - own,
-        "session": (best_in_session[found.threads] - own) * found.spoken,
+        "session": best_in_session[found.threads] - own,
     }
-    return signals | ({"topic": found.vectors @ (_COSINE * topics.lean(vector))} if topics else {})
+    return signals | ({"near topic": found.vectors @ (_COSINE * topics.lean(inquiry.vector))} if topics else {})
+
+
+def topic(found: Candidates, inquiry: Inquiry) -> Signals:
+    """For records: 0 for another topic than the query's, and up to 1 for the same."""
+    return {"topic": np.log1p(shared_topic(found, inquiry) / _CHANCE) / np.log1p(1 / _CHANCE)}
+
+
+def shared_topic(found: Candidates, inquiry: Inquiry) -> NDArray[Any]:
+    """How far each record is about a topic that the query calls for. Without `topics`, only named ones count."""
+    if topics := inquiry.topics:
+        asked = topics.shares(topics.subject(inquiry.vector, topics.request), inquiry.topic_marks)
+        return np.minimum(found.shares @ (asked @ bearing()), 1)
+    return np.minimum(named(found.topic_marks) @ (named(inquiry.topic_marks) @ bearing()), 1)
 
 
 def words(found: Candidates, survey: Survey, question: Question, matches: Matches) -> Signals:
@@ -66,7 +83,7 @@ def people(found: Candidates, survey: Survey, question: Question) -> Signals:
     if question.people:
         weight = 1.0 if len(question.people) == 1 else _SECOND_PERSON_NAMED
         signals["speaker"] = weight * np.array([name in question.people[0] for name in survey.names])[found.voice]
-    others = ((survey.roles != "user") & found.spoken.any())[found.voice]
+    others = ((survey.roles != "user") & survey.spoken)[found.voice]
     if question.about_assistant:
         signals["assistant asked for"] = (survey.roles == "assistant")[found.voice]
     else:

@@ -33,6 +33,8 @@ class Survey:
         self.voice = np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.intp)
         self.roles = np.array([role for role, _ in numbers])
         self.names = [name if role in ("user", "assistant") else "" for role, name in numbers]
+        # Messages, not records.
+        self.spoken = bool(columns["thread"][0])
         self.around = _around(columns)
         self.days = (columns["at"] // 86_400).astype(np.int64) + _EPOCH
         self.mean_length = max(float(columns["length"].mean()), 1.0)

@@ -7,67 +7,139 @@ import hashlib
 import os
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wellkept.embedding.model import Model
+from wellkept.embedding.contract import Embedder
+from wellkept.embedding.model import DEFAULT_MODEL, Model
 from wellkept.embedding.source import cache_folder
 from wellkept.indexes.vector_index import Vectors
 from wellkept.indexes.vectorizer import Vectorizer
-from wellkept.recall.language import LANGUAGES, language
+from wellkept.recall.language import LANGUAGES, settings
+from wellkept.recall.lexicon import listed, named, topic_file, topic_names
 
+# The default model's, so that a first search need not embed every entry.
+SHIPPED = Path(__file__).with_name("topics.npz")
+
+_RIDGE = 3.0
 # A topic nearer by this much counts e times as much.
-_TEMPERATURE = 0.03
+_TEMPERATURE = 0.06
+# A text that is no nearer than this to any topic is probably about none.
+_NO_TOPIC = 0.2
+# A topic that is named counts as nearer by this much, and as at least this much of the text.
+_NAMED_NEARER, _NAMED_SHARE = 0.3, 0.6
 
 
 class Topics(NamedTuple):
-    """`directions` has a unit row for each topic. `language` leads from Chinese texts to English ones."""
+    """`directions` has a unit row for each topic, and `language` leads from Chinese texts to English ones.
+
+    `statement` and `request` are the typical vectors of those two kinds of text.
+    """
 
     directions: Vectors
     language: Vectors
+    statement: Vectors
+    request: Vectors
+
+    def subject(self, vectors: Vectors, typical: Vectors) -> Vectors:
+        """What sets the vectors apart from a typical one, whatever their language, at unit length."""
+        apart = vectors - typical
+        return unit(apart - (apart @ self.language)[..., None] * self.language)
+
+    def shares(self, subjects: Vectors, marks: NDArray[np.int64] | int | None = None) -> Vectors:
+        """How far each text is about each topic, from 0 to 1, by its subject and the topics that its marks name."""
+        names = np.float32(0) if marks is None else named(marks)
+        odds = np.exp((subjects @ self.directions.T + _NAMED_NEARER * names - _NO_TOPIC) / _TEMPERATURE)
+        return np.asarray(np.maximum(odds / (1 + odds.sum(axis=-1, keepdims=True)), _NAMED_SHARE * names))
 
     def lean(self, vector: Vectors) -> Vectors:
-        """The direction of the topics that this vector is nearest to."""
-        nearness = self.directions @ vector
-        shares = np.exp((nearness - nearness.max()) / _TEMPERATURE)
-        return np.asarray(shares / shares.sum() @ self.directions)
+        """The direction of the topics that a request is nearest to."""
+        return np.asarray(self.shares(self.subject(vector, self.request)) @ self.directions)
 
 
-_known: dict[str, Topics] = {}
+class _Example(NamedTuple):
+    text: str
+    topic: int
+    english: bool
+    request: bool
 
 
-def topics_of(model: Model) -> Topics:
-    """Embedded once for each model, and kept in the cache folder."""
-    if model.name not in _known:
-        lists = [language(code)["topics"][name] for name in language(LANGUAGES[0])["topics"] for code in LANGUAGES]
-        vectors = _embedded(model, lists).reshape(len(lists) // len(LANGUAGES), len(LANGUAGES), -1)
-        centres, languages = vectors.mean(axis=1), vectors.mean(axis=0)
-        _known[model.name] = Topics(unit(centres - centres.mean(axis=0)), unit(languages[0] - languages[1]))
-    return _known[model.name]
+def topics_of(embedder: Embedder | None) -> Topics | None:
+    """None for a host's own embedder, which may charge for every text and so is given none but the host's."""
+    return _topics(embedder) if isinstance(embedder, Model) else None
+
+
+@cache
+def bearing() -> Vectors:
+    """How far a request about the row's topic calls for a fact about the column's."""
+    names = topic_names()
+    table = np.eye(len(names), dtype=np.float32)
+    for asked, wanted in settings("bearing").items():
+        table[names.index(asked), [names.index(name) for name in wanted]] = list(wanted.values())
+    return table
 
 
 def unit(vectors: Vectors) -> Vectors:
     """Each row at unit length. A row of zeros stays so."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
+    return np.asarray(vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None], 1e-6))
 
 
-def _embedded(model: Model, texts: list[str]) -> Vectors:
-    key = hashlib.sha256(repr((model.name, texts)).encode()).hexdigest()[:32]
-    file = cache_folder() / "topics" / f"{key}.npy"
-    with suppress(OSError, ValueError, EOFError):  # The file only saves time.
-        saved: Vectors = np.load(file)
-        if saved.ndim == 2 and len(saved) == len(texts) and np.allclose(np.linalg.norm(saved, axis=1), 1, atol=1e-3):
-            return saved
-    vectors = Vectorizer(model).embed(texts)
-    with suppress(OSError):
-        _save(vectors, file)
-    return vectors
+def fit(model: Model) -> Topics:
+    """Ridge regression from the vectors of the topics' entries to their topics."""
+    texts, *labels = zip(*_examples(), strict=True)
+    topic, english, request = map(np.array, labels)
+    vectors = Vectorizer(model).embed(list(texts))
+    language = unit(vectors[english].mean(axis=0) - vectors[~english].mean(axis=0))
+    blank = Topics(vectors[:0], language, vectors[~request].mean(axis=0), vectors[request].mean(axis=0))
+    subjects = blank.subject(vectors, np.where(request[:, None], blank.request, blank.statement))
+    targets = np.eye(topic.max() + 1)[topic]
+    directions = np.linalg.solve(subjects.T @ subjects + _RIDGE * np.eye(len(language)), subjects.T @ targets)
+    return blank._replace(directions=unit(directions.T.astype(np.float32)))
 
 
-def _save(vectors: Vectors, file: Path) -> None:
+def digest() -> str:
+    """Changes with anything that `fit` reads, besides the model."""
+    return hashlib.sha256(repr((_examples(), _RIDGE)).encode()).hexdigest()[:16]
+
+
+def save(topics: Topics, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        np.save(Path(scratch) / file.name, vectors)
+        np.savez(Path(scratch) / file.name, rows=np.vstack([*topics[1:], topics.directions]), digest=digest())
         os.replace(Path(scratch) / file.name, file)
+
+
+@cache
+def _topics(model: Model) -> Topics:
+    if model.name.startswith(f"{DEFAULT_MODEL}:"):
+        return _load(SHIPPED)
+    file = cache_folder() / "topics" / f"{hashlib.sha256(model.name.encode()).hexdigest()[:16]}-{digest()}.npz"
+    with suppress(OSError, ValueError, EOFError, KeyError, BadZipFile):  # The file only saves time.
+        return _load(file)
+    topics = fit(model)
+    with suppress(OSError):
+        save(topics, file)
+    return topics
+
+
+def _load(file: Path) -> Topics:
+    with file.open("rb") as opened, np.load(opened) as saved:
+        rows = saved["rows"]
+    return Topics(rows[3:], *rows[:3])
+
+
+def _examples() -> list[_Example]:
+    examples = []
+    for code in LANGUAGES:
+        file = topic_file(code)
+        for topic, name in enumerate(topic_names()):
+            for number, entry in enumerate(listed(file["topics"][name])):
+                turn, request = divmod(number, 2)
+                frames = file["requests" if request else "statements"]
+                examples.append(_Example(frames[turn % len(frames)].format(entry), topic, code == "en", bool(request)))
+    return examples

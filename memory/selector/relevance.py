@@ -1,20 +1,32 @@
 """Which records bear on a request at all. Ranking only orders; this decides where to stop."""
 
+import math
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.embedding.contract import Embedder
 from wellkept.indexes.pool import Pool
-from wellkept.recall.ranking import Ranked, rank
+from wellkept.indexes.vector_index import Vectors
+from wellkept.recall import signals
+from wellkept.recall.candidates import Candidates, Inquiry, candidates
+from wellkept.recall.language import settings
+from wellkept.recall.lexicon import CAUTION
+from wellkept.recall.ranking import Ranked
 
-_LEAST_COSINE = 0.6
+# The more records there are, the likelier one is to look relevant by chance. The bar rises between these counts.
+_FEW, _MANY = 10, 1_000
+# Of a host's own embedder it is known only that unrelated texts seldom come this near, even with a narrow model.
+_UNKNOWN_COSINE = 0.7
+_ENOUGH_TO_COMPARE = 5
 
 
 def relevant(
     request: str,
-    vector: NDArray[np.float32],
+    vector: Vectors,
     pool: Pool,
     now: datetime,
     allowed: NDArray[np.bool_],
@@ -23,8 +35,44 @@ def relevant(
     embedder: Embedder | None = None,
 ) -> list[Ranked]:
     """Those of the allowed records that bear on the request, best first. `embedder` made the vectors."""
-    ranked = rank(request, vector, pool, limit, now, allowed)
-    if not ranked:
+    if not allowed.any():
         return []
-    cosines = pool.vectors(np.array([hit.row for hit in ranked])) @ vector
-    return [hit for hit, cosine in zip(ranked, cosines, strict=True) if cosine >= _LEAST_COSINE]
+    inquiry = Inquiry.of(request, vector, pool, now, embedder)
+    found = candidates(pool, inquiry, allowed, limit)
+    numbers = settings("relevance")["built-in" if inquiry.topics else "custom"]
+    parts = {name: numbers[name] * values for name, values in grounds(pool, found, inquiry).items()}
+    scores = np.sum(list(parts.values()), axis=0)
+    places = np.flatnonzero(allowed[found.rows] & (scores >= bar(numbers, int(allowed.sum()))))
+    # When many records are about food, the allergy must be among those that fit the budget.
+    parts["caution"] = numbers["caution"] * signals.shared_topic(found, inquiry) * (found.topic_marks & CAUTION > 0)
+    scores = scores + parts["caution"]
+    return [
+        Ranked(int(found.rows[place]), float(scores[place]), {name: float(part[place]) for name, part in parts.items()})
+        for place in places[np.lexsort((-places, -scores[places]))[:limit]].tolist()
+    ]
+
+
+def bar(numbers: Mapping[str, float], records: int) -> float:
+    return numbers["bar"] + numbers["crowding"] * math.log10(min(max(records, _FEW), _MANY) / _FEW)
+
+
+def grounds(pool: Pool, found: Candidates, inquiry: Inquiry) -> dict[str, NDArray[Any]]:
+    """The signals for each candidate. Unlike ranking's they mean the same in any pool, so that one bar serves."""
+    if topics := inquiry.topics:
+        meaning = found.subjects @ topics.subject(inquiry.vector, topics.request)
+    else:
+        meaning = _beyond_usual(pool.vectors(found.rows) @ inquiry.vector, whole=len(found.rows) == len(pool))
+    return signals.topic(found, inquiry) | {"vector": meaning, "keywords": _coverage(inquiry, len(pool))[found.rows]}
+
+
+def _beyond_usual(cosines: Vectors, *, whole: bool) -> Vectors:
+    """How much of the way from an unrelated text's cosine to 1. Candidates from a larger pool are its nearest."""
+    usual = _UNKNOWN_COSINE if len(cosines) < _ENOUGH_TO_COMPARE else np.quantile(cosines, 0.4 if whole else 0.1)
+    return np.asarray(np.maximum(cosines - usual, 0) / max(1 - usual, 0.01))
+
+
+def _coverage(inquiry: Inquiry, size: int) -> NDArray[np.float64]:
+    """How much of the request's words each row holds. A lone Chinese character is a fraction of a word."""
+    terms, (held, rows, _) = inquiry.question.terms, inquiry.matches
+    worth = np.array([0.3 if len(term) == 1 else 1.0 for term in terms])
+    return np.asarray(np.bincount(rows, worth[held], size) / max(worth.sum(), 0.3), np.float64)
