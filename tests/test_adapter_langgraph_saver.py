@@ -24,6 +24,8 @@ from pydantic import BaseModel, SecretStr
 
 from wellkept import ConflictError, InvalidInput, Memory, SessionExpired
 from wellkept.adapters.langgraph import WellkeptSaver
+from wellkept.erasure.blanking import blank_everywhere
+from wellkept.records.writer import Writer
 
 THREAD = {"configurable": {"thread_id": "t"}}
 
@@ -120,9 +122,9 @@ def test_state_comes_back_as_langgraphs_serializer_would_give_it(memory, saver, 
         None,
         b"text",
         bytearray(b"\xff\0"),
-        {"$": "bytes", "value": 1},
+        {"$": "PyBytes", "value": 1},
         {1: "a", (2, (3,)): [b"", b"\x01", noise.randbytes(50_000)], None: True},
-        [float("inf"), -0.5, 2**63, "\0字", (), {}],
+        [float("inf"), float("-inf"), float("nan"), -0.5, 2**63, "\0字", (), {}],
         [datetime(2026, 1, 2, tzinfo=UTC), date(2026, 1, 2), timedelta(1), Decimal("1.10"), Path("/a/b")],
         [{1, 2}, frozenset("a"), deque([1]), Colour.RED, ValueError("x")],
         [uuid.UUID(int=noise.getrandbits(128), version=4) for _ in range(300)],
@@ -177,6 +179,21 @@ def test_export_backup_and_erasure_reach_a_thread(memory, location, saver, tmp_p
     assert texts(graph) == ["Hi. [deleted]", "1 so far", "Off to Zanzibar", "3 so far"]
     memory.forget(project="shop")
     assert texts(graph) == [] and traces(memory, location, "Zanzibar") == []
+
+
+def test_blanking_a_common_word_leaves_a_thread_readable(memory, saver):
+    thing = [b"\xff", {1: "big data"}, float("inf")]
+    holder(saver).invoke({"thing": thing}, THREAD)
+    with memory._core.writing() as tx:
+        writer = Writer(tx, memory._core.indexes.vectorizer.prepare(), datetime.now(UTC))
+        blank_everywhere(writer, "lin", ["data", "value", "name", "map", "bytes", "inf", "thing", "rest"])
+    assert holder(saver).get_state(THREAD).values == {"thing": [b"\xff", {1: "big [deleted]"}, float("inf")]}
+
+
+def test_a_message_is_redacted_each_time_it_is_saved(memory, location, saver):
+    for number in range(2):
+        chat(saver).invoke({"messages": [HumanMessage(f"use {KEY}", id="1")]}, {"configurable": {"thread_id": number}})
+    assert len(memory.sessions.list()) == 2 and traces(memory, location, KEY) == []
 
 
 def test_a_thread_belongs_to_its_users_session(memory, saver, clock):

@@ -1,7 +1,8 @@
 """LangGraph's MessagePack as JSON, and back, so that redaction and erasure can read a graph's state.
 
 What JSON lacks is written as `{"$": tag, "value": ...}`. To the redactor a field called `value` has the name of the
-field around it, so a password stays a password inside a wrapper.
+field around it, so a password stays a password inside a wrapper. Erasure may blank any ordinary word, even a field's
+name, so a wrapper's fields are read by position and its tags are no words.
 """
 
 import json
@@ -15,6 +16,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from wellkept.errors import InvalidInput
 
 _TAG = "$"
+_MAP, _BYTES, _BYTEARRAY, _FLOAT = "PyMap", "PyBytes", "PyBytearray", "PyFloat"
 _OPTION = ormsgpack.OPT_NON_STR_KEYS
 # The extensions that hold [module, class, arguments, ...].
 _OBJECTS = range(6)
@@ -36,7 +38,7 @@ def to_json(serde: SerializerProtocol, value: Any) -> Any:
     if kind == "null":
         return None
     if kind in ("bytes", "bytearray"):
-        return _tagged(kind, _bytes_to_json(bytes(data)))
+        return _tagged(_BYTES if kind == "bytes" else _BYTEARRAY, _bytes_to_json(bytes(data)))
     if kind != "msgpack":
         raise InvalidInput(f"the serializer wrote {kind!r}, which redaction cannot read: use its plain MessagePack")
     return _encode(_unpack(data))
@@ -45,8 +47,9 @@ def to_json(serde: SerializerProtocol, value: Any) -> Any:
 def from_json(serde: SerializerProtocol, tree: Any) -> Any:
     if tree is None:
         return serde.loads_typed(("null", b""))
-    if isinstance(tree, dict) and tree.get(_TAG) in ("bytes", "bytearray"):
-        return serde.loads_typed((tree[_TAG], _bytes_from_json(tree["value"])))
+    if isinstance(tree, dict) and tree.get(_TAG) in (_BYTES, _BYTEARRAY):
+        tag, value = tree.values()
+        return serde.loads_typed(("bytes" if tag == _BYTES else "bytearray", _bytes_from_json(value)))
     return serde.loads_typed(("msgpack", _pack(tree)))
 
 
@@ -81,11 +84,11 @@ def _encode(value: Any) -> Any:
     if isinstance(value, dict):
         if _TAG not in value and all(isinstance(key, str) for key in value):
             return {key: _encode(each) for key, each in value.items()}
-        return _tagged("map", [{"name": _encode(key), "value": _encode(each)} for key, each in value.items()])
+        return _tagged(_MAP, [{"name": _encode(key), "value": _encode(each)} for key, each in value.items()])
     if isinstance(value, bytes):
-        return _tagged("bytes", _bytes_to_json(value))
+        return _tagged(_BYTES, _bytes_to_json(value))
     if isinstance(value, float) and not math.isfinite(value):
-        return {_TAG: str(value)}
+        return _tagged(_FLOAT + str(value).replace("-", "Minus"), None)
     return value
 
 
@@ -96,13 +99,13 @@ def _decode(tree: Any) -> Any:
         return tree
     if _TAG not in tree:
         return {key: _decode(each) for key, each in tree.items()}
-    tag, value = tree[_TAG], tree.get("value")
+    tag, value = tree.values()
     if isinstance(tag, list):
         code, *names = tag
         return ormsgpack.Ext(code, _pack([*names[:2], value, *names[2:]] if names else value))
-    if tag == "map":
-        return {_hashable(_decode(pair["name"])): _decode(pair["value"]) for pair in value or ()}
-    return _bytes_from_json(value) if tag == "bytes" else float(tag)
+    if tag == _MAP:
+        return {_hashable(_decode(key)): _decode(each) for key, each in map(dict.values, value)}
+    return _bytes_from_json(value) if tag == _BYTES else float(tag.removeprefix(_FLOAT).replace("Minus", "-"))
 
 
 def _hashable(key: Any) -> Any:
@@ -126,4 +129,7 @@ def _opaque(data: bytes) -> dict[str, str]:
 
 
 def _bytes_from_json(tree: Any) -> bytes:
-    return tree.encode() if isinstance(tree, str) else bytes.fromhex(tree["data"].rstrip("x").translate(_TO_DIGITS))
+    if isinstance(tree, str):
+        return tree.encode()
+    [letters] = tree.values()
+    return bytes.fromhex(letters.rstrip("x").translate(_TO_DIGITS))

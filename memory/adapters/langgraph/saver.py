@@ -23,6 +23,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from wellkept import validation
 from wellkept.adapters.binding import synchronous
+from wellkept.adapters.langgraph.cleaning import Cleaner
 from wellkept.adapters.langgraph.codec import from_json, seal, to_json
 from wellkept.adapters.langgraph.naming import User, key_of, user_finder
 from wellkept.adapters.langgraph.thread import CHECKPOINT, DELTAS, VALUE, WRITE, Frame, Row, Thread
@@ -53,6 +54,7 @@ class WellkeptSaver(BaseCheckpointSaver[float]):
         super().__init__(serde=serde)
         self._core, self._user = synchronous(memory)._core, user_finder(user)
         self._project = validation.optional_identifier(project, "project")
+        self._cleaner = Cleaner(self._core)
 
     def put(
         self,
@@ -254,8 +256,7 @@ class WellkeptSaver(BaseCheckpointSaver[float]):
         )
 
     def _kept(self, value: Any, channel: str = "") -> Any:
-        """Under its channel's name, which may say that it is a credential. Names with a colon are made of nodes'."""
-        return self._core.clean_json({"" if ":" in channel else channel: to_json(self.serde, value)}, "a graph's state")
+        return self._cleaner.kept(channel, to_json(self.serde, value))
 
     def _restored(self, kept: dict[str, Any]) -> Any:
         [tree] = kept.values()
