@@ -213,6 +213,11 @@ def test_bad_requests_name_the_field_and_store_nothing(memory, admin):
     assert (memory.check().records, memory.check().sessions) == (0, 0)
 
 
+def test_a_wrong_method_is_told_all_the_right_ones(lin):
+    reply = lin.put("/v1/records/some-id")
+    assert (reply.status_code, reply.headers["Allow"]) == (405, "GET, PATCH, DELETE")
+
+
 def test_odd_text_is_kept(lin):
     body = json.dumps({"text": 'tea \0 🐈 \ud800 "OR" NEAR(', "metadata": {"\udfff": "\ud800"}})
     assert ok(lin.post("/v1/remember", content=body, headers=JSON))["text"] == 'tea \0 🐈 \ufffd "OR" NEAR('

@@ -1,4 +1,4 @@
-"""Schemathesis against the real server. `SCHEMATHESIS_EXAMPLES=100` makes it a long run."""
+"""Schemathesis against the real server. `SCHEMATHESIS_EXAMPLES=100` makes it a long run, also as the admin."""
 
 import os
 import subprocess
@@ -23,7 +23,7 @@ parameters = {{ "query.session" = "s", "query.user" = "lin", "path.id" = "{recor
 """
 
 
-@pytest.mark.parametrize("who", [(), ("lin", "shop")] if EXAMPLES else [()], ids=str)
+@pytest.mark.parametrize("who", [("lin", "shop"), ()] if EXAMPLES else [("lin", "shop")], ids=str)
 def test_the_server_keeps_to_its_openapi_document(memory, tmp_path, who):
     record = learn(memory, "I like green tea", user="lin", project="shop", session="s")
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(record=record.id))

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
 
 from wellkept import errors, validation
 
@@ -76,7 +77,8 @@ def answer_failures(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
-        return refusal(error.status_code, error.detail, error.headers)
+        methods = _methods(app, request.scope["path"]) if error.status_code == 405 else None
+        return refusal(error.status_code, error.detail, {"Allow": methods} if methods else error.headers)
 
     @app.exception_handler(Exception)
     async def crashed(request: Request, error: Exception) -> JSONResponse:
@@ -87,6 +89,12 @@ def answer_failures(app: FastAPI) -> None:
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
         message = "; ".join(_fault(fault) for fault in error.errors()[:_MOST_FAULTS])
         return _reply(422, Problem(error="InvalidInput", message=validation.encodable(message)))
+
+
+def _methods(app: FastAPI, path: str) -> str:
+    """All that a path allows. Starlette names only those of the first route that matches."""
+    found = (methods for template, methods in app.openapi()["paths"].items() if compile_path(template)[0].match(path))
+    return ", ".join(next(found, ())).upper()
 
 
 def _fault(fault: Mapping[str, Any]) -> str:
