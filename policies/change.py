@@ -9,7 +9,7 @@ from wellkept.policies.language import numbers, says, terms, words
 
 # Probabilities, chosen on the validation slice of the training examples.
 _DUPLICATE = 0.5
-_REPLACES = 0.6
+_REPLACES = (0.85, 0.65, 0.45, 0.3)
 _UNSURE = 0.35
 _POINTED_AT = 0.5
 
@@ -17,6 +17,11 @@ _POINTED_AT = 0.5
 _MOST_COMPARED = 3
 _MOST_SEARCHED = 8
 _NEAR = 0.62
+
+_SINGLE_VALUED = (
+    *("reply.language", "reply.length", "reply.name"),
+    *("self.name", "self.age", "self.home", "self.employer"),
+)
 
 Chances = dict[Relation, float]
 
@@ -28,6 +33,7 @@ def relate(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change
         return _retraction(candidate, known, judge)
     if candidate.act == "close":
         return _closing(candidate, known, judge)
+    known = [record for record in known if not _apart(candidate, record)]
     said = words(candidate.text)
     if same := next(
         (record for record in known if words(record.text) == said and _same_signs(candidate, record)), None
@@ -40,12 +46,15 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
     duplicate = None
     replaces, unsure, closes = [], [], []
     for record, chances in compared:
-        ends = chances["replaces"] + chances["retracts"]
+        repeats, ends = chances["duplicate"], chances["replaces"] + chances["retracts"]
+        if _differ_in_numbers(candidate.text, record.text):
+            # The same thing with another figure is a new value, or else another occasion.
+            repeats, ends = 0.0, ends + repeats * ("event" not in (candidate.kind, record.kind))
         if record.kind == "state" and chances["closes"] > _POINTED_AT:
             closes.append(record.id)
-        elif chances["duplicate"] > _DUPLICATE and not _differ_in_numbers(candidate.text, record.text):
+        elif repeats > _DUPLICATE:
             duplicate = duplicate or record.id
-        elif ends > _REPLACES and _may_replace(candidate, record):
+        elif ends > _needed(candidate, record) and _may_replace(candidate, record):
             replaces.append(record.id)
         elif ends > _UNSURE:
             unsure.append(record.id)
@@ -56,6 +65,14 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
     if unsure:
         return Change(unsure=unsure, closes=closes, reason="it may contradict a known record, so both are kept")
     return Change(closes=closes, reason="it ends an open wait") if closes else Change()
+
+
+def _needed(candidate: Candidate, record: Known) -> float:
+    """How sure the judge must be of a replacement: less for each other sign of one."""
+    same = _same_attribute(candidate, record)
+    single = same and (record.attribute or "").partition("@")[0] in _SINGLE_VALUED
+    related = same or bool(terms(candidate.text, "reporting_words") & terms(record.text))
+    return _REPLACES[related + single + says("changes", candidate.text)]
 
 
 def _retraction(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change:
@@ -108,7 +125,14 @@ def _may_replace(candidate: Candidate, record: Known) -> bool:
     """Open work does not overturn a lasting record, and "also" adds to what is known."""
     if candidate.kind == "state" and record.kind != "state":
         return False
+    if {candidate.scope, record.scope} == {"user", "project"}:
+        return says("changes", candidate.text) and not says("additions", candidate.text)
     return not says("additions", candidate.text) or says("changes", candidate.text)
+
+
+def _apart(candidate: Candidate, record: Known) -> bool:
+    """A project's rule and a person's habit both hold. Only words that name neither may be about the other's record."""
+    return {candidate.scope, record.scope} == {"user", "project"} and says(f"{candidate.scope}_marks", candidate.text)
 
 
 def _same_attribute(candidate: Candidate, record: Known) -> bool:

@@ -8,6 +8,8 @@ from wellkept.policies.contract import Known
 from wellkept.policies.language import says, terms
 
 _OVERRIDES = 0.55
+# A request that calls itself an exception needs less to go on.
+_EXCEPTS = 0.3
 _MOST_COMPARED = 4
 # Records that are this like the request are compared with it even when it holds no cue.
 _ALIKE = 0.72
@@ -44,7 +46,7 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     return {
         record.id: "the request asks otherwise"
         for record, chances in zip(suspects, compared, strict=True)
-        if chances["once"] + chances["replaces"] + chances["retracts"] > _OVERRIDES
+        if chances["once"] + chances["replaces"] + chances["retracts"] > (_EXCEPTS if exception else _OVERRIDES)
     }
 
 

@@ -5,13 +5,19 @@ from collections.abc import Mapping
 
 from wellkept.extractors.contract import Candidate
 from wellkept.extractors.local.dates import NOTE
-from wellkept.extractors.local.structure import own_words, quotations, quoted_share, sentences
+from wellkept.extractors.local.structure import (
+    PLACEHOLDER,
+    own_words,
+    quotations,
+    quoted_share,
+    sentences,
+    states_a_secret,
+)
 from wellkept.extractors.message import Message
 from wellkept.policies.contract import Verdict
+from wellkept.policies.frames import framed
 from wellkept.policies.language import CUES, numbers, says, terms, words
 
-_PLACEHOLDER = re.compile(r"\[REDACTED:[\w-]+\]")
-_IN_ADDRESS = re.compile(r"://\S{0,200}\[REDACTED")
 _PAUSE = re.compile(r"[,，;；。!！?？\n]|\.\s")
 _DATE = re.compile(r"\d{4}(?:-\d\d){1,2}|\d{4}年(?:\d\d?月)?(?:\d\d?日)?")
 # How much of a message, on each side of the quote, can bear on its meaning.
@@ -70,16 +76,16 @@ def _supported(candidate: Candidate, context: str) -> bool:
 
 
 def _only_a_secret(text: str) -> bool:
-    if not _PLACEHOLDER.search(text) or _IN_ADDRESS.search(text):
+    if not states_a_secret(text):
         return False
-    return not any(terms(part, "memory_words") for part in _PAUSE.split(text) if not _PLACEHOLDER.search(part))
+    return not any(terms(part, "memory_words") for part in _PAUSE.split(text) if not PLACEHOLDER.search(part))
 
 
 def _voice_doubt(candidate: Candidate, message: Message, messages: Mapping[str, Message]) -> str | None:
     if candidate.quote not in message.spoken or message.voice == "tool":
         return "it comes from a tool"
     if message.voice == "user":
-        return "it is quoted or pasted text" if _is_foreign(candidate, message.spoken) else None
+        return "it is quoted or pasted text" if _is_foreign(candidate, message.spoken) else framed(message, messages)
     if message.voice != "assistant":
         return "it comes from a system message"
     answer = messages.get(candidate.agreed_in or "")
@@ -90,7 +96,8 @@ def _voice_doubt(candidate: Candidate, message: Message, messages: Mapping[str, 
 
 def _is_foreign(candidate: Candidate, spoken: str) -> bool:
     quote, start = candidate.quote, spoken.index(candidate.quote)
-    if quote not in own_words(spoken[max(0, start - _FAR) : start + len(quote) + _FAR]):
+    spoken = own_words(spoken[max(0, start - _FAR) : start + len(quote) + _FAR])
+    if (start := spoken.find(quote)) < 0:
         return True
     nearby = spoken[spoken.rfind("\n", 0, start) + 1 : start + len(quote) + _NEARBY][-len(quote) - 2 * _NEARBY :]
     start = nearby.rindex(quote)
@@ -114,7 +121,7 @@ def _wording_doubt(candidate: Candidate, message: Message, context: str) -> str 
             return "it is a guess"
         if says("suppositions", clause):
             return "it is a supposition"
-        if clause.rstrip().endswith(("?", "？")) and candidate.kind not in ("instruction", "convention", "state"):
+        if says("questions", clause) and candidate.kind not in ("instruction", "convention", "state"):
             return "it is a question"
     if numbers(_undated(candidate.text)) - numbers(context) and not says("number_words", candidate.quote):
         return "it holds a number that its quote does not"

@@ -1,13 +1,14 @@
 """Makes candidates of a message's clauses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from wellkept.extractors.contract import Candidate
-from wellkept.extractors.local.clauses import Clause
+from wellkept.extractors.local.clauses import Clause, Reading
 from wellkept.extractors.local.dates import dated
-from wellkept.extractors.local.labels import LASTING
+from wellkept.extractors.local.labels import LASTING, PROJECT
 from wellkept.extractors.local.lexicon import WORDS
+from wellkept.extractors.local.structure import sentences, states_a_secret
 from wellkept.extractors.local.traits import label_of, lasting_label, scope_of, traits_of
 from wellkept.extractors.local.wording import attributed, statement, tidy, with_subject
 from wellkept.extractors.message import Message
@@ -16,6 +17,7 @@ _RECORDED = (*LASTING, "state")
 # A "yes" answers the end of what was said.
 _CLAUSES_AGREED = 3
 _LONGEST_JOINED = 300
+_STOPS = " ,.!，。！~"
 
 
 def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Candidate]:
@@ -28,6 +30,7 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
         elif label == "done":
             yield _candidate(message, clause, "state", text, act="close")
         elif label in _RECORDED:
+            text = _with_secret(text, clause, spoken) if label in PROJECT else text
             context = f"{before}\n{spoken[max(0, clause.start - 600) : clause.start]}"
             yield _candidate(message, clause, label, with_subject(text, context))
         elif label in ("guess", "approval"):
@@ -37,20 +40,23 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
 
 def agrees(clauses: list[Clause]) -> bool:
     labels = [label_of(clause.reading) for clause in clauses[:2]]
-    return "yes" in labels and all(clause.reading.best() != "no" for clause in clauses)
+    plain = any(WORDS.pattern("assents").fullmatch(clause.text.strip(_STOPS)) for clause in clauses[:1])
+    return (plain or "yes" in labels) and all(clause.reading.best() != "no" for clause in clauses)
 
 
-def agreed(proposal: Message, clauses: list[Clause], answer: Message) -> Iterator[Candidate]:
+def agreed(
+    proposal: Message, clauses: list[Clause], answer: Message, reread: Callable[[str], Reading | None]
+) -> Iterator[Candidate]:
     """What a "yes" vouches for. After "Shall I run it?" it agrees to a task, and to none of the claims before it."""
-    last = clauses[-_CLAUSES_AGREED:]
-    questions = [clause for clause in last if clause.text.endswith(("?", "？"))]
+    last = [_as_agreed(clause, reread) for clause in clauses[-_CLAUSES_AGREED:]]
+    questions = [clause for clause in last if _asks(clause)]
     if not questions and len(clauses) > _CLAUSES_AGREED:
         return
-    if questions and questions[-1].reading.best() in ("task", "once"):
+    if questions and not _checks(questions[-1]) and questions[-1].reading.best() in ("task", "once"):
         last = questions[:-1]
     for clause in last:
         label, text = label_of(clause.reading), statement(clause.text)
-        if WORDS.pattern("checks").fullmatch(clause.text.strip("?？.。 ")):
+        if _checks(clause):
             continue
         if label in _RECORDED:
             yield _candidate(proposal, clause, str(label), text, agreed_in=answer.id, speaker=answer.name)
@@ -59,6 +65,24 @@ def agreed(proposal: Message, clauses: list[Clause], answer: Message) -> Iterato
             yield Candidate(text=text, message_id=proposal.id, quote=clause.text, scope="session", agreed_in=answer.id)
         elif label == "approval":
             yield Candidate(text=text, message_id=proposal.id, quote=clause.text, agreed_in=answer.id, approval=True)
+
+
+def _asks(clause: Clause) -> bool:
+    return clause.text.endswith(("?", "？"))
+
+
+def _checks(clause: Clause) -> bool:
+    return bool(WORDS.pattern("checks").fullmatch(clause.text.strip("?？.。 ")))
+
+
+def _as_agreed(clause: Clause, reread: Callable[[str], Reading | None]) -> Clause:
+    """A guess that is borne out is read again without its hedge, as if the user had said it."""
+    best = clause.reading.best()
+    lasting = best in ("task", "once") and WORDS.pattern("from_now_on").search(clause.text)
+    if _checks(clause) or not (best == "guess" or lasting or (best in ("ask", "chat") and _asks(clause))):
+        return clause
+    reading = reread(statement(clause.text))
+    return clause._replace(reading=reading) if reading and label_of(reading) in LASTING else clause
 
 
 def _joined(clauses: list[Clause], spoken: str) -> list[tuple[Clause, str | None]]:
@@ -74,6 +98,17 @@ def _joined(clauses: list[Clause], spoken: str) -> list[tuple[Clause, str | None
                 continue
         joined.append((clause, label))
     return joined
+
+
+def _with_secret(text: str, clause: Clause, spoken: str) -> str:
+    """In "the test database's password is [REDACTED], port 5433", the port is that database's."""
+    before = spoken[max(0, clause.start - _LONGEST_JOINED) : clause.start]
+    *_, (start, _) = (0, 0), *sentences(before)
+    return (
+        tidy(before[start:] + clause.text)
+        if before.rstrip().endswith(("],", "]，")) and states_a_secret(before[start:])
+        else text
+    )
 
 
 def _candidate(message: Message, clause: Clause, label: str, text: str, **fields: Any) -> Candidate:

@@ -1,15 +1,18 @@
 """Splits messages into clauses, each with the network's reading of it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from wellkept.extractors.local.inputs import message_inputs
 from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, LASTING
 from wellkept.extractors.local.lexicon import CHINESE, WORDS
 from wellkept.extractors.local.network import Logits, Network, softmax
-from wellkept.extractors.local.structure import SENTENCE_END, Span, own_words, quotations, quoted_share
+from wellkept.extractors.local.structure import SENTENCE_END, Span, own_words, quotations, quoted_share, without_secrets
 from wellkept.extractors.local.windows import Window, windows
 
 _PAUSE = re.compile(r"[,，、:：.。!！?？;；…—–)）~-]\s*$")
@@ -20,19 +23,20 @@ _MOSTLY = 0.7
 class Reading(NamedTuple):
     """The probability of each label, and the logit of each attribute."""
 
-    labels: Logits
+    labels: dict[str, float]
     attributes: Logits
 
     @classmethod
     def of(cls, tokens: Logits) -> "Reading":
-        pooled = tokens.mean(0)
-        return cls(softmax(pooled[: len(LABELS)]), pooled[len(LABELS) : -1])
+        pooled = tokens.sum(0) / len(tokens)
+        chances = softmax(pooled[: len(LABELS)]).tolist()
+        return cls(dict(zip(LABELS, chances, strict=True)), pooled[len(LABELS) : -1])
 
     def chance(self, *labels: str) -> float:
-        return float(sum(self.labels[LABELS.index(label)] for label in labels))
+        return sum(map(self.labels.__getitem__, labels))
 
     def best(self, labels: Sequence[str] = LABELS) -> str:
-        return max(labels, key=self.chance)
+        return max(labels, key=self.labels.__getitem__)
 
     def attribute(self, *families: str) -> str:
         allowed = (index for index, name in enumerate(ATTRIBUTES) if name.startswith(families))
@@ -53,7 +57,7 @@ class Clause(NamedTuple):
 
 def read(texts: Sequence[tuple[str, bool]], network: Network) -> list[list[Clause]]:
     """The clauses of each (text, whether an assistant said it), less what is code, a log or a quotation."""
-    prose = [own_words(text) for text, _ in texts]
+    prose = [without_secrets(own_words(text)) for text, _ in texts]
     cut = [(index, window) for index, text in enumerate(prose) for window in windows(text, network.encoder)]
     tagged = network.tag([message_inputs(window.ids, assistant=texts[index][1]) for index, window in cut])
     clauses: list[list[Clause]] = [[] for _ in texts]
@@ -79,9 +83,13 @@ def _cuts(text: str, spans: list[Span], logits: Logits, quoted: list[Span]) -> I
     """The tokens that open a clause: always on a new line, and otherwise where the network and the text agree."""
     # A token's span may begin with spaces. A token of spaces alone opens the word after it.
     places = [end - len(text[start:end].lstrip()) for start, end in spans]
-    stops = [index for index in range(1, len(spans)) if SENTENCE_END.search(text, *_gap(text, places, index))]
+    stops, asides = (
+        [bisect_left(places, match.end()) for match in pattern.finditer(text, places[0], spans[-1][1])]
+        for pattern in (SENTENCE_END, WORDS.pattern("asides"))
+    )
+    likely = set(np.flatnonzero(logits[:, -1] > _CUT).tolist())
     opened = 0
-    for index in range(1, len(spans)):
+    for index in sorted({*stops, *asides, *likely} - {0, len(spans)}):
         place = places[index]
         if place == places[index - 1]:
             continue
@@ -90,20 +98,16 @@ def _cuts(text: str, spans: list[Span], logits: Logits, quoted: list[Span]) -> I
             cut = True
         elif any(first < place < last for first, last in quoted):
             cut = False
+        elif index in asides:
+            cut = True
         elif index in stops:
-            following = next((stop for stop in stops if stop > index), len(spans))
-            cut = logits[index, -1] > _CUT or _differ(logits[opened:index], logits[index:following])
+            end = next((stop for stop in stops if stop > index), len(spans))
+            cut = index in likely or _differ(logits[opened:index], logits[index:end])
         else:
-            cut = logits[index, -1] > _CUT and _may_open(text, before, place)
+            cut = _may_open(text, before, place)
         if cut:
             opened = index
             yield index
-
-
-def _gap(text: str, places: list[int], index: int) -> Span:
-    """The token before, with the spaces after it. A stop in the middle of a word, as in `app.py`, has no gap."""
-    joined = text[places[index] - 1].isascii() and not text[places[index] - 1].isspace()
-    return (0, 0) if joined else (places[index - 1], places[index])
 
 
 def _may_open(text: str, before: str, place: int) -> bool:

@@ -1,6 +1,6 @@
 """The default extractor, which is also the policies' judge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wellkept.extractors.contract import Candidate, Relation, Scope, Traits
 from wellkept.extractors.local.candidates import agreed, agrees, stated
@@ -10,6 +10,7 @@ from wellkept.extractors.local.inputs import Encoder, message_inputs
 from wellkept.extractors.local.labels import RELATIONS
 from wellkept.extractors.local.network import Network, softmax
 from wellkept.extractors.local.traits import stored_label, traits_of
+from wellkept.extractors.local.wording import first_person
 from wellkept.extractors.message import Message
 
 _LONGEST_DESCRIBED = 1_000
@@ -26,28 +27,50 @@ class LocalExtractor:
 
     def extract(self, messages: Sequence[Message], earlier: Sequence[Message] = ()) -> list[Candidate]:
         """Reads what users say. An assistant's message is read only when a user answers it with a yes."""
-        chat = [message for message in (*earlier, *messages) if message.voice in ("user", "assistant")]
-        chat = [message for message in chat if message.spoken.strip()]
+        shown = {message.id: message for message in (*earlier, *messages)}
+        chat = [message for message in (*earlier, *messages) if _is_turn(message)]
         new = {id(message) for message in messages}
         turns = [index for index, message in enumerate(chat) if id(message) in new and message.voice == "user"]
         readings = read([(chat[index].spoken, False) for index in turns], self._network)
         candidates: list[Candidate] = []
         for index, clauses in zip(turns, readings, strict=True):
-            message, previous = chat[index], chat[max(0, index - 2) : index]
+            message, previous = chat[index], _previous(chat, index, shown)
             if previous and previous[-1].voice == "assistant" and agrees(clauses):
                 [proposal] = read([(previous[-1].spoken, True)], self._network)
-                candidates += agreed(previous[-1], proposal, message)
+                candidates += agreed(previous[-1], proposal, message, self._reading)
             own = [other.spoken for other in previous if (other.voice, other.name) == ("user", message.name)]
             candidates += stated(message, clauses, own[-1][-600:] if own else "")
         return candidates
 
     def describe(self, text: str, scope: Scope) -> Traits:
-        [(ids, _)] = self._network.encoder.tokenize([text[:_LONGEST_DESCRIBED]])
-        if not ids:
-            return Traits("fact", None, None)
-        reading = Reading.of(self._network.tag([message_inputs(ids, assistant=False)])[0])
-        return traits_of(reading, stored_label(reading, scope))
+        reading = self._reading(first_person(text[:_LONGEST_DESCRIBED]))
+        return traits_of(reading, stored_label(reading, scope)) if reading else Traits("fact", None, None)
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
-        plain = [(NOTE.sub("", earlier), NOTE.sub("", later)) for earlier, later in pairs]
+        plain = [(_plain(earlier), _plain(later)) for earlier, later in pairs]
         return [dict(zip(RELATIONS, softmax(logits).tolist(), strict=True)) for logits in self._network.relate(plain)]
+
+    def _reading(self, text: str) -> Reading | None:
+        """Of a text taken whole, as a user's statement."""
+        [(ids, _)] = self._network.encoder.tokenize([text])
+        return Reading.of(self._network.tag([message_inputs(ids, assistant=False)])[0]) if ids else None
+
+
+def _plain(text: str) -> str:
+    return first_person(NOTE.sub("", text[:_LONGEST_DESCRIBED]))
+
+
+def _is_turn(message: Message) -> bool:
+    return message.voice in ("user", "assistant") and bool(message.spoken.strip())
+
+
+def _previous(chat: Sequence[Message], index: int, shown: Mapping[str, Message]) -> Sequence[Message]:
+    """The two turns before. In a tree they are on the message's own branch, wherever that stands in the order."""
+    message = chat[index]
+    if message.parent is None:
+        return chat[max(0, index - 2) : index]
+    branch: list[Message] = []
+    while message.parent in shown and len(branch) < len(shown):
+        message = shown[message.parent]
+        branch.append(message)
+    return [ancestor for ancestor in reversed(branch) if _is_turn(ancestor)][-2:]

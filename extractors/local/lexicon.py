@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Lexicon:
         return self._patterns[name]
 
 
+@cache
 def compiled(expression: str) -> re.Pattern[str]:
     r"""`\<` and `\>` are the edges of a Latin word, and an apostrophe may be curly or left out."""
     for edge, meaning in _EDGES.items():

@@ -43,10 +43,12 @@ class Network:
         if sequences and self._session is None:
             self._session = _open(self._weights)
 
+        options = _only_what_is_asked() if sequences else None
+
         def run(inputs: Inputs) -> Logits:
             ids, positions, marks, sides = np.array(inputs, dtype=np.int64)[:, None]
             feed = {"words": self.encoder.lookup(ids), "positions": positions, "marks": marks, "sides": sides}
-            logits: Logits = self._session.run([output], feed)[0][0]
+            logits: Logits = self._session.run([output], feed, options)[0][0]
             return logits
 
         threads = min(len(sequences), os.cpu_count() or 1, _MOST_THREADS)
@@ -64,6 +66,15 @@ def softmax(logits: Logits) -> Logits:
     powers = np.exp(logits - logits.max())
     chances: Logits = powers / powers.sum()
     return chances
+
+
+def _only_what_is_asked() -> Any:
+    """By default both heads would run, whichever is asked for."""
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    options.only_execute_path_to_fetches = True
+    return options
 
 
 def _open(weights: Path) -> Any:

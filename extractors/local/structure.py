@@ -7,6 +7,8 @@ from wellkept.extractors.local.lexicon import CHINESE
 
 Span = tuple[int, int]
 
+PLACEHOLDER = re.compile(r"\[REDACTED:[\w-]+\]")
+
 # A line break, a sentence's stop with what closes after it, or a semicolon.
 SENTENCE_END = re.compile(r"\n|[。！？；]+[”’」』）]*|(?<![.!?;])[.!?;]++[\"'”’)]*(?=\s|$)")
 
@@ -29,13 +31,31 @@ _MACHINE_LINE = re.compile(
 _QUOTATION = re.compile(
     r"\"[^\"\n]{1,600}\"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』|(?<!\w)['‘][^\n‘]{1,200}?['’](?!\w)"
 )
+_WRAPPED = re.compile(r"(\s*)[\"“]([^\"“”\n]{1,600})[\"”](\s*)")
+_PART = re.compile(r"(?:[^,，;；。!！?？\n. ]|\.(?!\s|$)| (?!(?:and|but) ))++[,，;；。!！?？.]?")
+_IN_ADDRESS = re.compile(r"://\S{0,200}\[REDACTED")
 _NOT_BREAK = re.compile("[^\n]")
 _LONGEST_LINE_READ = 400
 
 
 def own_words(text: str) -> str:
     """The text with fenced blocks, elements and machine-made lines turned to spaces, so that offsets still hold."""
+    # Quotation marks around a whole message attribute it to nobody else.
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = " ".join(wrapped.groups())
     return "".join(_NOT_BREAK.sub(" ", line) if foreign else line for line, foreign in _lines(text))
+
+
+def states_a_secret(text: str) -> bool:
+    """An address with a password in it still names a host."""
+    return bool(PLACEHOLDER.search(text)) and not _IN_ADDRESS.search(text)
+
+
+def without_secrets(text: str) -> str:
+    """With a blank line for each clause that states a credential, which would make its neighbours read as pasted text."""
+    if not PLACEHOLDER.search(text):
+        return text
+    return _PART.sub(lambda part: "\n".ljust(len(part[0])) if states_a_secret(part[0]) else part[0], text)
 
 
 def quotations(text: str) -> list[Span]:

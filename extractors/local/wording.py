@@ -34,6 +34,14 @@ def statement(proposal: str) -> str:
     return text
 
 
+def first_person(text: str) -> str:
+    """LLMs write "User lives in Oslo", and the network has learnt from what users say themselves."""
+    for language in WORDS.languages.values():
+        for before, after in language["reported"]:
+            text = compiled(before).sub(after, text)
+    return text
+
+
 def with_subject(text: str, before: str) -> str:
     """ "She is six" after "my daughter Mia" becomes "my daughter Mia: She is six"."""
     if not WORDS.pattern("pronouns").match(text):

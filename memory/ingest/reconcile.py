@@ -84,6 +84,7 @@ class Reconciler:
         if same and (same.record.scope != "session" or claim.candidate.scope == "session"):
             return _decision(claim, "merged", "it is known already, in other words", self._merge(claim, same))
         replaced = [records[id] for id in change.replaces]
+        claim = _in_place_of(claim, replaced)
         contested = [stored for stored in replaced + [records[id] for id in change.rejects] if self._others(stored)]
         contested += [twin for twin in twins if twin.corrected_at and twin.record.status == "verified"]
         waiting = next((twin for twin in twins if twin.record.status == "unconfirmed"), None)
@@ -206,6 +207,15 @@ class Reconciler:
 
     def _stamp(self, reason: str) -> Stamp:
         return Stamp(self._caller.user, reason)
+
+
+def _in_place_of(claim: Claim, replaced: Sequence[StoredRecord]) -> Claim:
+    """ "From now on, spaces" names no scope. It takes that of the record it changes, or some would lose both."""
+    if not replaced or any(old.record.scope in ("session", claim.candidate.scope) for old in replaced):
+        return claim
+    old = replaced[0]
+    traits = {"scope": old.record.scope, "kind": old.record.kind, "key": None, "attribute": old.attribute}
+    return replace(claim, candidate=claim.candidate.model_copy(update=traits))
 
 
 def _decision(claim: Claim, outcome: Outcome, reason: str, stored: StoredRecord | None = None) -> Decision:
