@@ -22,7 +22,7 @@ def test_the_readme_prints_what_it_says(tmp_path, monkeypatch, capsys):
     assert undated[0] == undated[1]
 
 
-@pytest.mark.parametrize("page", ["api", "sessions", "export"])
+@pytest.mark.parametrize("page", ["api", "credentials", "extractors", "sessions", "export"])
 def test_a_pages_examples_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = "\n".join(blocks(f"docs/{page}.md", "python"))
