@@ -1,4 +1,4 @@
-"""The wheel, built from a copy of the source and installed away from it."""
+"""The package, installed away from the source: from a wheel, and from a git URL."""
 
 import os
 import shutil
@@ -19,6 +19,7 @@ FOLDERS = {
     "policies": "wellkept/policies",
     "evals": "wellkept/evals",
 }
+FILES = ("pyproject.toml", "README.md", ".gitignore")
 
 
 def run(*command, **options):
@@ -34,7 +35,7 @@ def source(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source")
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in FILES:
         shutil.copy(ROOT / name, copy)
     (copy / "tests").mkdir()
     (copy / "tests" / "__init__.py").touch()
@@ -59,14 +60,27 @@ def test_the_wheel_has_every_file_under_one_import_name(source, wheel):
     }
 
 
-def test_the_installed_demo_runs_in_a_project_with_its_own_memory_module(wheel, tmp_path):
+@pytest.fixture
+def repository(source, tmp_path):
+    """A git URL. It holds only what the project's ignore rules let through."""
+    git = ["git", "--git-dir", tmp_path / "repository" / ".git", "--work-tree", source]
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    run("git", "init", tmp_path / "repository")
+    run(*git, "add", *FOLDERS, *FILES, cwd=source)
+    run(*git, *identity, "commit", "-m", "Start", cwd=source)
+    return f"git+{(tmp_path / 'repository').as_uri()}"
+
+
+@pytest.mark.parametrize("origin", ["wheel", "repository"])
+def test_the_installed_demo_runs_in_a_project_with_its_own_memory_module(origin, request, tmp_path):
     home = tmp_path / "venv"
     venv.create(home, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars={"base": home, "platbase": home})
     python = shutil.which("python", path=paths["scripts"])
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", "--no-compile", wheel)
     # This lends the dependencies. The .pth files in those folders are not run, so an editable install stays unseen.
     Path(paths["purelib"], "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--ignore-installed"]
+    run(python, "-m", "pip", "install", *offline, request.getfixturevalue(origin), cwd=tmp_path)
     project = tmp_path / "agent"
     project.mkdir()
     for name in FOLDERS:
