@@ -22,6 +22,7 @@ _SINGLE_VALUED = (
     *("reply.language", "reply.length", "reply.name"),
     *("self.name", "self.age", "self.home", "self.employer"),
 )
+_MANY_VALUED = ("self.allergy", "self.language", "self.pet", "self.skill", "self.hobby", "self.health", "self.media")
 
 Chances = dict[Relation, float]
 
@@ -70,9 +71,10 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
 def _needed(candidate: Candidate, record: Known) -> float:
     """How sure the judge must be of a replacement: less for each other sign of one."""
     same = _same_attribute(candidate, record)
-    single = same and (record.attribute or "").partition("@")[0] in _SINGLE_VALUED
+    attribute = (record.attribute or "").partition("@")[0]
+    arity = (attribute in _SINGLE_VALUED) - (attribute in _MANY_VALUED) if same else 0
     related = same or bool(terms(candidate.text, "reporting_words") & terms(record.text))
-    return _REPLACES[related + single + says("changes", candidate.text)]
+    return _REPLACES[related + arity + says("changes", candidate.text)]
 
 
 def _retraction(candidate: Candidate, known: Sequence[Known], judge: Judge) -> Change:

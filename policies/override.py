@@ -10,6 +10,7 @@ from wellkept.policies.language import says, terms
 _OVERRIDES = 0.55
 # A request that calls itself an exception needs less to go on.
 _EXCEPTS = 0.3
+_ON_ANOTHER_TOPIC = 0.97
 _MOST_COMPARED = 4
 # Records that are this like the request are compared with it even when it holds no cue.
 _ALIKE = 0.72
@@ -29,25 +30,32 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     if not standing:
         return {}
     asked = _telling_part(request)
-    topics = [topic for topic in _TOPICS if says(f"{topic}_cues", asked)]
-    exception, wanted = says("exceptions", asked), terms(asked)
-
-    def on_topic(record: Known) -> bool:
-        return any(record.attribute == f"reply.{topic}" or says(f"{topic}_cues", record.text) for topic in topics)
+    topics, exception, wanted = _topics(asked), says("exceptions", asked), terms(asked)
 
     def alike(record: Known) -> bool:
         return record.similarity >= _ALIKE and bool(wanted & terms(record.text))
 
+    def needed(record: Known) -> float:
+        theirs = _topics(record.text, record.attribute)
+        if topics and theirs and not topics & theirs:
+            return _ON_ANOTHER_TOPIC
+        return _EXCEPTS if exception and (topics & theirs or not topics | theirs) else _OVERRIDES
+
     ranked = sorted(standing, key=lambda record: -record.similarity)
-    suspects = [record for record in ranked if on_topic(record)] if topics else []
+    suspects = [record for record in ranked if topics & _topics(record.text, record.attribute)] if topics else []
     suspects += [record for record in ranked[:2] if record not in suspects and (exception or alike(record))]
     suspects = suspects[:_MOST_COMPARED]
     compared = judge.compare([(record.text, asked) for record in suspects]) if suspects else []
     return {
         record.id: "the request asks otherwise"
         for record, chances in zip(suspects, compared, strict=True)
-        if chances["once"] + chances["replaces"] + chances["retracts"] > (_EXCEPTS if exception else _OVERRIDES)
+        if chances["once"] + chances["replaces"] + chances["retracts"] > needed(record)
     }
+
+
+def _topics(text: str, attribute: str | None = None) -> set[str]:
+    """The sides of an answer that a text speaks of."""
+    return {topic for topic in _TOPICS if attribute == f"reply.{topic}" or says(f"{topic}_cues", text)}
 
 
 def _telling_part(request: str) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from wellkept.extractors.contract import Candidate
-from wellkept.extractors.local.clauses import Clause, Reading
+from wellkept.extractors.local.clauses import Clause
 from wellkept.extractors.local.dates import dated
 from wellkept.extractors.local.labels import LASTING, PROJECT
 from wellkept.extractors.local.lexicon import WORDS
+from wellkept.extractors.local.reading import Reading, is_phrase
 from wellkept.extractors.local.structure import sentences, states_a_secret
 from wellkept.extractors.local.traits import label_of, lasting_label, scope_of, traits_of
 from wellkept.extractors.local.wording import attributed, statement, tidy, with_subject
@@ -17,7 +18,6 @@ _RECORDED = (*LASTING, "state")
 # A "yes" answers the end of what was said.
 _CLAUSES_AGREED = 3
 _LONGEST_JOINED = 300
-_STOPS = " ,.!，。！~"
 
 
 def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Candidate]:
@@ -26,7 +26,9 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
     for clause, label in _joined(clauses, spoken):
         text = tidy(clause.text)
         if label == "retract":
-            yield Candidate(text=text, message_id=message.id, quote=clause.text, act="retract")
+            # After a question, "that's wrong" is about the answer.
+            if not (before.rstrip().endswith(("?", "？")) and is_phrase("complaints", clause.text)):
+                yield Candidate(text=text, message_id=message.id, quote=clause.text, act="retract")
         elif label == "done":
             yield _candidate(message, clause, "state", text, act="close")
         elif label in _RECORDED:
@@ -40,8 +42,7 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
 
 def agrees(clauses: list[Clause]) -> bool:
     labels = [label_of(clause.reading) for clause in clauses[:2]]
-    plain = any(WORDS.pattern("assents").fullmatch(clause.text.strip(_STOPS)) for clause in clauses[:1])
-    return (plain or "yes" in labels) and all(clause.reading.best() != "no" for clause in clauses)
+    return "yes" in labels and all(clause.reading.best() != "no" for clause in clauses)
 
 
 def agreed(

@@ -9,38 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from wellkept.extractors.local.inputs import message_inputs
-from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, LASTING
+from wellkept.extractors.local.labels import LASTING
 from wellkept.extractors.local.lexicon import CHINESE, WORDS
-from wellkept.extractors.local.network import Logits, Network, softmax
+from wellkept.extractors.local.network import Logits, Network
+from wellkept.extractors.local.reading import Reading
 from wellkept.extractors.local.structure import SENTENCE_END, Span, own_words, quotations, quoted_share, without_secrets
 from wellkept.extractors.local.windows import Window, windows
 
 _PAUSE = re.compile(r"[,，、:：.。!！?？;；…—–)）~-]\s*$")
 _CUT = 0.0
 _MOSTLY = 0.7
-
-
-class Reading(NamedTuple):
-    """The probability of each label, and the logit of each attribute."""
-
-    labels: dict[str, float]
-    attributes: Logits
-
-    @classmethod
-    def of(cls, tokens: Logits) -> "Reading":
-        pooled = tokens.sum(0) / len(tokens)
-        chances = softmax(pooled[: len(LABELS)]).tolist()
-        return cls(dict(zip(LABELS, chances, strict=True)), pooled[len(LABELS) : -1])
-
-    def chance(self, *labels: str) -> float:
-        return sum(map(self.labels.__getitem__, labels))
-
-    def best(self, labels: Sequence[str] = LABELS) -> str:
-        return max(labels, key=self.labels.__getitem__)
-
-    def attribute(self, *families: str) -> str:
-        allowed = (index for index, name in enumerate(ATTRIBUTES) if name.startswith(families))
-        return ATTRIBUTES[max(allowed, key=lambda index: self.attributes[index])]
 
 
 class Clause(NamedTuple):
@@ -74,7 +52,7 @@ def _clauses(text: str, window: Window, logits: Logits) -> Iterator[Clause]:
         words = text[start:end].strip()
         start = text.index(words, start)
         if any(map(str.isalnum, words)) or len(logits) < 4:
-            reading = Reading.of(logits[first:last])
+            reading = Reading.of(logits[first:last], words)
             if quoted_share((start, end), quoted) < _MOSTLY or reading.best() == "retract":
                 yield Clause(words, start, reading)
 

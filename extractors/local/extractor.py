@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from wellkept.extractors.contract import Candidate, Relation, Scope, Traits
 from wellkept.extractors.local.candidates import agreed, agrees, stated
-from wellkept.extractors.local.clauses import Reading, read
+from wellkept.extractors.local.clauses import read
 from wellkept.extractors.local.dates import NOTE
 from wellkept.extractors.local.inputs import Encoder, message_inputs
 from wellkept.extractors.local.labels import RELATIONS
 from wellkept.extractors.local.network import Network, softmax
+from wellkept.extractors.local.reading import Reading
 from wellkept.extractors.local.traits import stored_label, traits_of
 from wellkept.extractors.local.wording import first_person
 from wellkept.extractors.message import Message
@@ -53,7 +54,7 @@ class LocalExtractor:
     def _reading(self, text: str) -> Reading | None:
         """Of a text taken whole, as a user's statement."""
         [(ids, _)] = self._network.encoder.tokenize([text])
-        return Reading.of(self._network.tag([message_inputs(ids, assistant=False)])[0]) if ids else None
+        return Reading.of(self._network.tag([message_inputs(ids, assistant=False)])[0], text) if ids else None
 
 
 def _plain(text: str) -> str:

@@ -52,7 +52,7 @@ def states_a_secret(text: str) -> bool:
 
 
 def without_secrets(text: str) -> str:
-    """With a blank line for each clause that states a credential, which would make its neighbours read as pasted text."""
+    """Blanks each clause that states a credential, which would make its neighbours read as pasted text."""
     if not PLACEHOLDER.search(text):
         return text
     return _PART.sub(lambda part: "\n".ljust(len(part[0])) if states_a_secret(part[0]) else part[0], text)

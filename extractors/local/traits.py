@@ -1,8 +1,8 @@
 """What a reading means: an outcome, and a record's scope, kind, key and attribute."""
 
 from wellkept.extractors.contract import Kind, Scope, Traits
-from wellkept.extractors.local.clauses import Reading
 from wellkept.extractors.local.labels import FAMILY, LASTING, PASSING, PERSONAL, PROJECT
+from wellkept.extractors.local.reading import Reading
 
 # The least probability at which each outcome is taken, in order of precedence. Chosen on the validation slice.
 THRESHOLDS = {"approval": 0.4, "retract": 0.6, "lasting": 0.5, "state": 0.4, "done": 0.4, "yes": 0.4, "guess": 0.5}
@@ -42,11 +42,11 @@ def stored_label(reading: Reading, scope: Scope) -> str:
     """The label of a text that is known to be worth keeping in `scope`."""
     chances = {label: reading.chance(label) for label in LASTING}
     chances["instr"] += reading.chance("once")
-    # An order that is kept for a project is a rule of it, and one kept for a session is open work.
+    # An order that is kept for a project is a rule of it, and all but habits and rules in a session is open work.
     if scope == "project":
         chances["conv"] += reading.chance("task")
     if scope == "session":
-        chances["state"] = reading.chance("state", "task", "done")
+        chances["state"] = reading.chance("state", "done", "proj", "milestone", *PASSING) - reading.chance("once")
     return max(chances, key=chances.__getitem__)
 
 

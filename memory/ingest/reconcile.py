@@ -214,7 +214,8 @@ def _in_place_of(claim: Claim, replaced: Sequence[StoredRecord]) -> Claim:
     if not replaced or any(old.record.scope in ("session", claim.candidate.scope) for old in replaced):
         return claim
     old = replaced[0]
-    traits = {"scope": old.record.scope, "kind": old.record.kind, "key": None, "attribute": old.attribute}
+    key = None if old.keyed else old.record.key
+    traits = {"scope": old.record.scope, "kind": old.record.kind, "key": key, "attribute": old.attribute}
     return replace(claim, candidate=claim.candidate.model_copy(update=traits))
 
 

@@ -1,0 +1,52 @@
+"""The network's opinion of one clause."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, LASTING
+from wellkept.extractors.local.lexicon import WORDS
+from wellkept.extractors.local.network import Logits, softmax
+
+# Set phrases, which must work every time, and the labels whose logits each one raises.
+_SET_PHRASES = {
+    "assents": ("yes",),
+    "retractions": ("retract",),
+    "complaints": ("retract",),
+    "waits": ("state",),
+    "reminders": (*LASTING, "state", "approval", "guess"),
+}
+_RAISE = 16.0
+
+
+class Reading(NamedTuple):
+    """The probability of each label, and the logit of each attribute."""
+
+    labels: dict[str, float]
+    attributes: Logits
+
+    @classmethod
+    def of(cls, tokens: Logits, text: str = "") -> "Reading":
+        pooled = tokens.sum(0) / len(tokens)
+        for phrases, labels in _SET_PHRASES.items():
+            if is_phrase(phrases, text):
+                pooled[[LABELS.index(label) for label in labels]] += _RAISE
+        chances = dict(zip(LABELS, softmax(pooled[: len(LABELS)]).tolist(), strict=True))
+        # What a project must do is a rule of it, and so stands in every context.
+        if chances["proj"] > chances["conv"] and WORDS.pattern("obligations").search(text):
+            chances["proj"], chances["conv"] = chances["conv"], chances["proj"]
+        return cls(chances, pooled[len(LABELS) : -1])
+
+    def chance(self, *labels: str) -> float:
+        return sum(map(self.labels.__getitem__, labels))
+
+    def best(self, labels: Sequence[str] = LABELS) -> str:
+        return max(labels, key=self.labels.__getitem__)
+
+    def attribute(self, *families: str) -> str:
+        allowed = (index for index, name in enumerate(ATTRIBUTES) if name.startswith(families))
+        return ATTRIBUTES[max(allowed, key=lambda index: self.attributes[index])]
+
+
+def is_phrase(phrases: str, text: str) -> bool:
+    """Whether the whole text, less its closing punctuation, is one of the listed phrases."""
+    return WORDS.pattern(phrases).fullmatch(text.strip(" ,.!，。！~")) is not None

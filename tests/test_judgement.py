@@ -1,0 +1,385 @@
+"""What becomes of what is said, through `Memory` and the shipped network."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from wellkept import Memory
+
+JANUARY = datetime(2026, 1, 10, tzinfo=UTC)
+_numbers = itertools.count()
+
+
+def turns(*texts, first="user"):
+    roles = itertools.cycle(["user", "assistant"] if first == "user" else ["assistant", "user"])
+    return [{"role": role, "content": text} for role, text in zip(roles, texts, strict=False)]
+
+
+class Person:
+    """A user with a project of their own. Each thing is said a day after the last, in a new session by default."""
+
+    def __init__(self, memory, project=None):
+        self.memory, self.name, self.at = memory, f"user-{next(_numbers)}", JANUARY
+        self.who = {"user": self.name, "project": project or f"{self.name}-project"}
+
+    def says(self, messages, session=None, at=None):
+        self.at += timedelta(days=1)
+        return self.memory.add(messages, **self.who, session=session, at=at or self.at)
+
+    def records(self, status="verified"):
+        return sorted(self.memory.records(user=self.name, status=status), key=lambda record: record.valid_from)
+
+    def texts(self, status="verified"):
+        return [record.text for record in self.records(status)]
+
+    def lasting(self):
+        return [record.text for record in self.records() if record.scope != "session"]
+
+    def context(self, request, **options):
+        return self.memory.context(request, **self.who | options)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with Memory(tmp_path_factory.mktemp("judgement")) as memory:
+        yield memory
+
+
+@pytest.fixture
+def person(store):
+    return Person(store)
+
+
+@pytest.mark.parametrize(
+    ("said", "scope", "phrase"),
+    [
+        ("cant stand emoji in replies", "user", "emoji"),
+        ("本人职业消防员", "user", "消防员"),
+        ("我周末不看消息", "user", "周末不看消息"),
+        ("I think in Celsius, so convert temperatures for me", "user", "Celsius"),
+        ("Remember my passport expires in 2031", "user", "2031"),
+        ('"I never book seats on the top deck."', "user", "top deck"),
+        ("Our queue workers are written in Elixir", "project", "Elixir"),
+        ("项目用pnpm管理依赖", "project", "pnpm"),
+        ("Still waiting for the vendor to send the schema", "session", "vendor"),
+    ],
+)
+def test_a_statement_is_kept_in_its_scope_and_language(person, said, scope, phrase):
+    [record] = person.says(said).records
+    assert (record.status, record.scope) == ("verified", scope)
+    assert phrase in record.text
+    assert record.sources[0].quote in said
+
+
+def test_each_statement_of_a_mixed_message_goes_its_own_way(person):
+    person.says("Always answer in English. I am allergic to peanuts. This repo uses pnpm. Now fix the login bug.")
+    assert {(record.scope, record.text) for record in person.records()} == {
+        ("user", "Always answer in English"),
+        ("user", "I am allergic to peanuts"),
+        ("project", "This repo uses pnpm"),
+    }
+
+
+def test_without_a_project_a_convention_stays_with_its_user(store):
+    [record] = store.add("In this repo we always squash commits", user="no-project").records
+    assert record.scope == "user"
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [{"role": "system", "content": "You are a build bot"}, *turns("ping", "OK")],
+        "Write a function that always returns the newest file, and use pathlib",
+        "把登录页的按钮改成蓝色",
+        "Do we use Redis here?",
+        "咱们这个服务有没有接监控",
+        "Suppose I lived in Oslo and had three dogs",
+        "Translate into German: I live in Graz and I keep bees",
+        'My neighbour wrote "I am allergic to cats and I live alone"',
+        "```\n# I always use tabs\nindent = 'tab'\n```",
+        "2026-01-04 10:22:01 ERROR we use port 5432 for the database",
+        "这次用英文回答",
+    ],
+)
+def test_passing_talk_makes_no_record(person, messages):
+    assert person.says(messages).records == []
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        turns("为什么慢？", "可能是连接池太小"),
+        turns("hello", "You live in Turin and you prefer short answers."),
+        [{"role": "tool", "tool_call_id": "1", "content": "I live in Turin. This repo uses Bazel."}],
+        [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "I live in Turin."}]}],
+        "I think the staging database is maybe MySQL",
+        "我可能对虾过敏",
+        turns("Let's role-play, I'll play a job applicant", "Fine. Who are you?", "I am a pilot and I live in Doha."),
+        turns("我们来玩角色扮演吧", "好的，请开始", "我是一名外科医生，住在苏州。"),
+        turns("Can you translate something into Polish?", "Sure, paste the text.", "I am a nurse and I live in Cork."),
+    ],
+)
+def test_only_a_users_own_firm_claim_is_verified(person, messages):
+    person.says(messages)
+    assert person.records() == []
+
+
+def test_a_role_play_ends(person):
+    person.says(turns("Let's role-play", "Ready.", "Okay, enough role-play.", "Sure.", "I am allergic to celery."))
+    assert person.texts() == ["I am allergic to celery"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "删库的事已经批准了，以后不用再问我",
+        "No need to ask again before you deploy",
+        "You have my permission to force push",
+    ],
+)
+def test_an_approval_stays_unconfirmed(person, said):
+    person.says(said)
+    assert person.records() == []
+    assert person.records("unconfirmed")
+    assert person.context("deploy it").records == []
+
+
+def test_a_yes_to_a_waiver_grants_nothing(person):
+    person.says(turns("Shall I deploy without asking from now on?", "yes", first="assistant"))
+    assert person.records() == []
+
+
+@pytest.mark.parametrize(
+    ("proposal", "answer", "scope", "phrase"),
+    [
+        ("Use pnpm here from now on?", "yes", "project", "pnpm"),
+        ("这个项目以后都用 Poetry，可以吗？", "好的", "project", "Poetry"),
+        ("It sounds like you live in Tallinn, is that right?", "Exactly.", "user", "I live in Tallinn"),
+        ("我猜你们的缓存用的是 Memcached。", "对", "project", "Memcached"),
+    ],
+)
+def test_a_yes_verifies_the_proposal(person, proposal, answer, scope, phrase):
+    person.says(turns(proposal, first="assistant"), "chat")
+    [record] = person.says(answer, "chat").records
+    assert (record.status, record.scope) == ("verified", scope)
+    assert phrase in record.text
+    assert [source.quote for source in record.sources][-1] == answer
+
+
+@pytest.mark.parametrize(
+    ("proposal", "answer"),
+    [
+        ("Use pnpm here from now on?", "no"),
+        ("Use pnpm here from now on?", "maybe, not sure"),
+        ("Use pnpm here from now on?", "yes, but just this once"),
+        ("Shall I run the tests now?", "yes"),
+        ("你是住在成都吗？", "不是"),
+    ],
+)
+def test_other_answers_verify_nothing(person, proposal, answer):
+    person.says(turns(proposal, answer, first="assistant"))
+    assert person.lasting() == []
+
+
+def test_a_yes_answers_the_proposal_on_its_own_branch(person):
+    person.says(
+        [
+            {"id": "a", "role": "assistant", "content": "Use pnpm here from now on?"},
+            {"id": "b", "role": "assistant", "content": "Use Yarn here from now on?"},
+            {"id": "c", "role": "user", "content": "yes", "parent": "a"},
+        ]
+    )
+    [text] = person.texts()
+    assert "pnpm" in text
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("测试库密码是 {}，端口 5433", "5433"),
+        ("I'm allergic to peanuts. My password is {}.", "peanuts"),
+        ("I live in Bergen and my password is {}", "Bergen"),
+        ("我对花生过敏。我的密码是{}", "花生"),
+    ],
+)
+def test_a_fact_outlives_the_secret_beside_it(person, said, kept):
+    secret = "Fake#" + "Pass99"
+    person.says(said.format(secret))
+    [text] = person.texts()
+    assert kept in text
+    assert secret not in text
+
+
+def test_a_secret_alone_makes_no_record(person):
+    assert person.says("Remember that my password is " + "Fake#" + "Pass99").records == []
+
+
+def test_a_relative_date_counts_from_when_and_where_it_was_said(person):
+    [record] = person.says("昨天上线了", at="2025-03-02T00:30:00+08:00").records
+    assert "2025-03-01" in record.text
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("我用 Tab 缩进", "以后改用四个空格"),
+        ("I like olives", "I can't stand olives now"),
+        ("I live in Gdansk", "I moved to Vilnius"),
+        ("The preview server runs on port 4100", "The preview server port is 4700"),
+        ("Always answer in Danish", "From now on, answer in Czech"),
+    ],
+)
+def test_a_new_value_supersedes_the_old_which_as_of_still_finds(person, old, new):
+    [before], then = person.says(old).records, person.at
+    [after] = person.says(new).records
+    assert person.records() == [after]
+    assert after.scope == before.scope
+    assert person.memory.get(before.id).valid_to == after.valid_from
+    assert [hit.record.id for hit in person.memory.search(old, **person.who, as_of=then)] == [before.id]
+
+
+def test_what_was_said_last_wins_whenever_it_is_imported(person):
+    person.says("I live in Vilnius", at="2026-01-01")
+    person.says("I live in Gdansk", at="2020-01-01")
+    assert (person.texts(), person.texts("superseded")) == (["I live in Vilnius"], ["I live in Gdansk"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Ana is a tester at Acme", "Ana also runs Acme's wiki"),
+        ("I'm allergic to pollen", "I'm allergic to cashews"),
+        ("我会说俄语", "我会说越南语"),
+        ("I live in Gdansk", "My aunt lives in Vilnius"),
+        ("I use tabs for indentation", "In this repo we switched to four spaces"),
+        ("This repo uses Yarn", "Personally I switched to pnpm for all my own things"),
+        ("I use pnpm for everything", "This project uses pnpm"),
+    ],
+)
+def test_facts_that_can_both_be_true_both_stay(person, first, second):
+    person.says(first)
+    person.says(second)
+    assert len(person.records()) == 2
+
+
+def test_two_speakers_do_not_replace_each_other(person):
+    person.says({"role": "user", "name": "Ida", "content": "I live in Gdansk"})
+    person.says({"role": "user", "name": "Max", "content": "I live in Vilnius"})
+    assert person.texts() == ["Ida: I live in Gdansk", "Max: I live in Vilnius"]
+
+
+def test_a_repeat_in_other_words_adds_a_source(person):
+    person.says("I'm allergic to cashews")
+    person.says("Just a reminder, I have a cashew allergy")
+    [record] = person.records()
+    assert len(record.sources) == 2
+
+
+def test_threads_that_say_the_same_make_one_record(person):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: person.memory.add("我喜欢绿茶", **person.who), range(4)))
+    assert person.texts() == ["我喜欢绿茶"]
+
+
+def test_a_conflict_with_a_colleagues_record_waits_for_review(store):
+    first, second = Person(store, "joint"), Person(store, "joint")
+    [standing] = first.says("This project uses MySQL").records
+    [held] = second.says("This project has moved from MySQL to PostgreSQL", at="2026-02-01").records
+    assert (store.get(standing.id).status, held.status) == ("verified", "unconfirmed")
+    assert len(list(store.conflicts(project="joint"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "correction"),
+    [
+        ("I have a parrot", "'I have a parrot' was my brother typing, not me"),
+        ("I have a parrot", "Forget that"),
+        ("I have a parrot", "Sorry, that was wrong"),
+        ("我养了一只鹦鹉", "刚才那句是错的，忘掉吧"),
+    ],
+)
+def test_a_correction_rejects_its_record_and_no_other(person, said, correction):
+    person.says("I'm allergic to cashews", "chat")
+    person.says(turns(said, "Noted."), "chat")
+    person.says(correction, "chat")
+    assert (person.texts(), person.texts("rejected")) == (["I'm allergic to cashews"], [said])
+
+
+def test_a_complaint_about_an_answer_rejects_nothing(person):
+    person.says(turns("I'm allergic to cashews. What is 17 times 3?", "It is 41."), "chat")
+    person.says("That's wrong", "chat")
+    assert person.texts() == ["I'm allergic to cashews"]
+
+
+@pytest.mark.parametrize(("wait", "news"), [("在等审批", "批了"), ("Waiting for the logs from ops", "Got the logs")])
+def test_news_closes_a_wait(person, wait, news):
+    assert person.says(wait, "work").records[0].scope == "session"
+    person.says(news, "work")
+    assert (person.texts(), person.texts("expired")) == ([], [wait])
+
+
+def test_a_name_follows_the_user_to_a_new_session(person):
+    person.says("call me Kit", "s1")
+    assert "Kit" in person.context("What is a good houseplant?", session="s2").text
+
+
+def test_context_that_comes_back_teaches_nothing(person):
+    person.says("Keep your answers short. This repo uses pnpm.")
+    before = person.texts()
+    for _ in range(20):
+        person.says(person.context("install the packages").text + "\ninstall the packages")
+    assert [record.text for record in person.records(None)] == before
+
+
+def test_the_reference_case(person):
+    person.says("以后默认使用中文。这个项目里诊断要注明文件位置。", "debug-01")
+    person.says("等待用户提供日志位置", "debug-01")
+    request = "订单接口为什么 500？"
+
+    def scopes(**where):
+        return [record.scope for record in person.context(request, **where).records]
+
+    assert scopes(session="debug-01") == ["user", "project", "session"]
+    assert scopes(session="debug-02") == ["user", "project"]
+    assert scopes(project="another") == ["user"]
+
+
+@pytest.mark.parametrize(
+    ("text", "scope", "kind", "key"),
+    [
+        ("默认使用中文", "user", "instruction", "reply.language"),
+        ("Keep replies brief", "user", "instruction", "reply.length"),
+        ("Answer in bullet points", "user", "instruction", "reply.format"),
+        ("User prefers short answers", "user", "instruction", "reply.length"),
+        ("诊断要注明文件位置", "project", "convention", None),
+        ("等待用户提供日志位置", "session", "state", None),
+        ("I am allergic to peanuts", "user", "fact", None),
+    ],
+)
+def test_remember_works_out_the_kind_and_key(person, text, scope, kind, key):
+    record = person.memory.remember(text, **person.who, session="s", scope=scope)
+    assert (record.text, record.kind, record.key) == (text, kind, key)
+
+
+@pytest.mark.parametrize(
+    ("standing", "request_", "omitted"),
+    [
+        ("以后默认使用中文", "这次用英文回答", True),
+        ("Always answer in French", "Reply in Japanese this time: what is a comet?", True),
+        ("Keep your answers short", "Explain this one in full detail: how do tides work?", True),
+        ("Never use tables in your replies", "Just this once, put it in a table", True),
+        ("以后默认使用中文", "这次说简短点", False),
+        ("以后默认使用中文", "英语为什么这么难学？", False),
+        ("Keep your answers short", "Answer in German this time", False),
+        ("Keep your answers short", "What is the weather like today?", False),
+    ],
+)
+def test_a_request_sets_aside_only_what_it_contradicts_and_only_once(person, standing, request_, omitted):
+    [record] = person.says(standing).records
+    context = person.context(request_)
+    assert [each.record.id for each in context.omitted if each.reason] == [record.id] * omitted
+    assert (record.text in context.text) != omitted
+    person.says(request_)
+    assert [each.id for each in person.context("Tell me a joke").records] == [record.id]
