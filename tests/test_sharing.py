@@ -102,6 +102,7 @@ def test_a_closed_store_is_one_file_and_holds_no_descriptor(location):
 
 def test_the_log_stays_small_and_a_long_writer_is_waited_for_then_named(location):
     with open_memory(location, lock_seconds=0.2) as memory:
+        memory.remember("first", user="kit")
         for number in range(30):
             with memory._core.store.write() as tx:
                 tx.set_meta(**{f"filler {number}": "x" * 500_000})
@@ -112,6 +113,28 @@ def test_the_log_stays_small_and_a_long_writer_is_waited_for_then_named(location
                 memory.remember("refused", user="lin")
             assert memory.search("refused", user="lin") == []
         memory.remember("accepted", user="lin")
+
+
+def write_without_pause(store, journal):
+    with open_memory(store) as memory:
+        while True:
+            with memory._core.store.write():
+                journal.note("writing")
+                time.sleep(0.05)
+
+
+def test_a_writer_that_never_pauses_keeps_no_other_out(location, tmp_path):
+    journal = Journal(tmp_path / "journal")
+    with open_memory(location, lock_seconds=10) as memory:
+        hog = processes.start(write_without_pause, location, journal)
+        try:
+            processes.eventually(journal.news, "the other process wrote")
+            for number in range(10):
+                memory.remember(word(number), user="lin")
+            assert memory.forget(user="lin").records == 10
+            assert hog.is_alive()
+        finally:
+            processes.kill(hog, with_children=True)
 
 
 def forked(work):

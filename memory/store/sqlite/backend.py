@@ -20,6 +20,7 @@ from wellkept.store.sqlite import damage
 from wellkept.store.sqlite.connection import LOG_BYTES, SqliteConnection
 from wellkept.store.sqlite.folder import FILE, claim, finish
 from wellkept.store.sqlite.pool import Pool
+from wellkept.store.sqlite.turnstile import run_in_turn
 
 _log = logging.getLogger("wellkept")
 
@@ -28,6 +29,7 @@ _APPLICATION_ID = int.from_bytes(b"WKpt")
 _VETTED_BYTES = 32 * 2**20
 # A reader that outlasts this is no search, but an export or another program.
 _READER_SECONDS = 10.0
+_PAUSE = 0.4
 
 
 class SqliteBackend:
@@ -39,7 +41,7 @@ class SqliteBackend:
         self._wal = f"{os.path.realpath(self._path)}-wal"
         # SQLite counts milliseconds in 32 bits.
         self._timeout = min(lock_seconds, 2e6)
-        # SQLite's waiters poll, so under load one can starve. Threads queue here instead.
+        # Threads queue here, and processes at the turnstile.
         self._writer = threading.Lock()
         self._vetted = False
         self._damage: str | None = None
@@ -69,7 +71,7 @@ class SqliteBackend:
         with self._turn():
             with self._connection() as connection:
                 # A deferred transaction that reads and then writes fails at once under contention, without waiting.
-                connection.run("BEGIN IMMEDIATE")
+                run_in_turn(connection, self.folder, "BEGIN IMMEDIATE")
                 yield connection
                 connection.run("COMMIT")
             try:
@@ -83,12 +85,13 @@ class SqliteBackend:
         with self.write() as connection:
             connection.keywords.compact()
         with self._turn(), self._connection() as connection:
-            connection.database.vacuum()
-        deadline = time.monotonic() + min(self._timeout, _READER_SECONDS)
-        while not self._empty_log():
-            if time.monotonic() > deadline:
-                raise StoreError(f"a reader of {self._path} keeps erased data in its log: call purge() again")
-            time.sleep(0.15)
+            run_in_turn(connection, self.folder, "VACUUM")
+        # Attempts are counted, since time spent behind other writers says nothing of readers.
+        for _ in range(1 + int(min(self._timeout, _READER_SECONDS) / (2 * _PAUSE))):
+            if self._empty_log():
+                return
+            time.sleep(_PAUSE)
+        raise StoreError(f"a reader of {self._path} keeps erased data in its log: call purge() again")
 
     def copy_to(self, folder: Path) -> None:
         """One snapshot, without the remains of deleted rows, into an empty folder."""
@@ -177,7 +180,7 @@ class SqliteBackend:
     def _checkpoint(self) -> None:
         """Under the write lock, since SQLite before 3.51.3 can lose a commit that races one of its own checkpoints."""
         with self._connection() as lock, self._connection() as connection:
-            lock.run("BEGIN IMMEDIATE")
+            run_in_turn(lock, self.folder, "BEGIN IMMEDIATE")
             connection.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _empty_log(self) -> bool:
@@ -185,12 +188,8 @@ class SqliteBackend:
         with self._turn():
             self._checkpoint()
             with self._connection() as connection:
-                connection.run("PRAGMA busy_timeout = 250")
-                try:
-                    # A blocked checkpoint raises nothing, and says so in its result.
-                    return not connection.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-                finally:
-                    connection.run(f"PRAGMA busy_timeout = {int(self._timeout * 1000)}")
+                # A blocked checkpoint raises nothing, and says so in its result.
+                return not run_in_turn(connection, self.folder, "PRAGMA wal_checkpoint(TRUNCATE)", _PAUSE)[0][0]
 
     def _hold(self) -> None:
         with self.read() as connection:

@@ -1,7 +1,8 @@
 """One connection to a store's SQLite file."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ class SqliteConnection:
     unless_held = ""
 
     def __init__(self, path: Path, timeout: float) -> None:
+        self.timeout = timeout
         uri = f"{path.as_uri()}?mode=rw"
         self.raw = sqlite3.connect(uri, timeout, isolation_level=None, check_same_thread=False, uri=True)
         try:
@@ -37,6 +39,15 @@ class SqliteConnection:
 
     def run_many(self, sql: str, parameters: Iterable[Sequence[Any]]) -> None:
         self.raw.executemany(sql, parameters)
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        """Changes for a while how long SQLite waits for a lock."""
+        self.rows(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+        try:
+            yield
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {int(self.timeout * 1000)}")
 
     def serials(self, count: int) -> range:
         [(last,)] = self.rows("UPDATE meta SET value = value + ? WHERE name = 'serial' RETURNING value", [count])
