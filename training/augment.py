@@ -24,9 +24,9 @@ _MANY = {f"self.{name}" for name in ("taste", "media", "hobby", "shopping", "tra
 
 def augmented(corpus: Corpus, drawn: Corpus, rng: random.Random) -> Corpus:
     """One epoch, of the written examples and those `drawn` from the tables."""
-    tagged = [*corpus.messages, *drawn.messages, *_sides(corpus.pairs, rng)]
+    tagged = [*corpus.messages, *drawn.messages, *_sides(corpus.pairs, rng), *_sentences(corpus.messages, rng)]
     messages = [_retyped(message, rng) for message in _joined(tagged, rng)]
-    pairs = [*corpus.pairs, *drawn.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 7)]
+    pairs = [*corpus.pairs, *drawn.pairs, *_unrelated(corpus, rng, len(corpus.pairs) // 5)]
     return Corpus(messages, [_varied(pair, rng) for pair in pairs])
 
 
@@ -35,6 +35,16 @@ def _sides(pairs: list[Pair], rng: random.Random) -> Iterator[Tagged]:
     for relation, earlier, later in pairs:
         if relation in ("replaces", "duplicate") and rng.random() < 0.4:
             yield Tagged((Segment(rng.choice([earlier, later, later]), KEPT, None),))
+
+
+def _sentences(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:
+    """Small talk is most of what is heard, so its longer sentences are also dealt out among other messages."""
+    for message in messages:
+        for text, label, _ in message.segments if not message.assistant else ():
+            parts = re.split(r"(?<=[.!]) ", text.strip()) if label == "chat" else []
+            yield from (
+                Tagged((Segment(part, label, None),)) for part in parts if len(part) > 30 and rng.random() < 0.5
+            )
 
 
 def _joined(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:
@@ -102,9 +112,11 @@ def _unrelated(corpus: Corpus, rng: random.Random, count: int) -> Iterator[Pair]
     records = [segment for segment in segments if segment.label in (*LASTING, "state")]
     others = records + [segment for segment in segments if segment.label in ("task", "ask", "once")]
     tastes = [segment for segment in records if segment.label == "pref" and len(segment.text) > 30] or records
+    # Talk that was kept by mistake must not go on to retire true records.
+    talk = tastes + [segment for segment in segments if segment.label == "chat" and len(segment.text) > 30]
     for _ in range(count if records else 0):
-        earlier, later = map(rng.choice, rng.choice([(records, others), (tastes, tastes)]))
-        if earlier != later and (earlier.attribute != later.attribute or earlier.attribute in _MANY):
+        earlier, later = map(rng.choice, rng.choice([(records, others), (tastes, tastes), (talk, talk)]))
+        if earlier != later and (earlier.attribute != later.attribute or earlier.attribute in (None, *_MANY)):
             yield Pair("coexists", _bare(earlier), _bare(later))
 
 

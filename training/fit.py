@@ -23,7 +23,7 @@ _NEW_PARTS = ("marks", "tag", "relate")
 _NEW_RATE = 3
 _WORD_DROPOUT = 0.03
 # How many examples each epoch draws from the tables of attributes.
-_DRAWN = {"pairs": 2000, "messages": 600}
+_DRAWN = {"pairs": 1700, "messages": 600}
 
 
 def fit(

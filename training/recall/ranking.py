@@ -1,0 +1,121 @@
+"""Fits `weights.toml` to several recall sets at once: `python -m training.recall.ranking FILE:K[:records]...`.
+
+It prints the weights, and the recall of histories that were left out of the fit, a quarter at a time.
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from wellkept import Memory, Settings
+from wellkept.evals.datasets.files import read_dataset
+from wellkept.evals.datasets.history import History
+from wellkept.recall.language import settings
+
+NAMES = list(settings("weights"))
+
+_DEPTH = 100
+_FOLDS = 4
+_SHRINKAGE = 3e-4
+# Questions are sentences, so they say nothing of what a bare keyword is worth.
+_FIXED = "every keyword"
+
+
+class Table(NamedTuple):
+    """A row for each question, and a column for each of its best hits under the present weights."""
+
+    signals: NDArray[np.float32]
+    present: NDArray[np.bool_]
+    evidence: NDArray[np.bool_]
+    wanted: NDArray[np.int64]
+    k: NDArray[np.int64]
+    dataset: NDArray[np.str_]
+    history: NDArray[np.int64]
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Table":
+        return Table(*(column[chosen] for column in self))
+
+    def recall(self, weights: NDArray[Any]) -> NDArray[np.float64]:
+        order = np.argsort(-np.where(self.present, self.signals @ weights, -np.inf))
+        found = np.take_along_axis(self.evidence, order, axis=1).cumsum(axis=1)
+        return np.asarray(found[np.arange(len(found)), self.k - 1] / self.wanted)
+
+
+def load(memory: Memory, history: History, user: str, records: bool) -> None:
+    """With `records` each message is remembered whole, so that the weights do not depend on the extractor."""
+    for session in history.sessions:
+        if records:
+            for message in session.batch():
+                memory.remember(message["content"], user=user, key=message["id"])
+        else:
+            memory.add(session.batch(), user=user, session=session.id, at=session.at, extract=False)
+
+
+def rows(memory: Memory, history: History, user: str, records: bool) -> Iterator[tuple[Any, ...]]:
+    """The signals are read back from `.why`."""
+    weights = settings("weights")
+    for question in history.questions:
+        if records:
+            hits = [(hit.record.key, hit.why) for hit in memory.search(question.question, user=user, limit=_DEPTH)]
+        else:
+            said = memory.search_messages(question.question, user=user, limit=_DEPTH)
+            hits = [(hit.message.id, hit.why) for hit in said]
+        present, padded = np.arange(_DEPTH) < len(hits), hits + [(None, {})] * (_DEPTH - len(hits))
+        signals = np.array([[why.get(name, 0) / weights[name] for name in NAMES] for _, why in padded], np.float32)
+        yield signals, present, [id in question.evidence for id, _ in padded], len(set(question.evidence))
+
+
+def fit(table: Table) -> NDArray[Any]:
+    """Each piece of evidence is to outscore the other hits. A set counts by the square root of its questions."""
+    _, sets, sizes = np.unique(table.dataset, return_inverse=True, return_counts=True)
+    worth = 1 / np.sqrt(sizes)[sets] / np.sqrt(sizes).sum() / table.wanted
+    flat, others = table.signals.reshape(-1, len(NAMES)), table.present & ~table.evidence
+
+    def loss(weights: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+        scores = (flat @ weights.astype(np.float32)).reshape(others.shape)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True)) + 1e-20
+        rivals = (odds * others).sum(axis=1, keepdims=True)
+        # Evidence need only be among the first k.
+        chance = odds / (odds + rivals / (0.3 * table.k[:, None]))
+        missed = (1 - chance) * table.evidence
+        slope = (missed.sum(axis=1, keepdims=True) * odds * others / rivals - missed) * worth[:, None]
+        value = _SHRINKAGE * weights @ weights - (np.log(chance) * table.evidence).sum(axis=1) @ worth
+        return float(value), slope.astype(np.float32).ravel() @ flat + 2 * _SHRINKAGE * weights
+
+    start = np.array(list(settings("weights").values()))
+    bounds = [(weight, weight) if name == _FIXED else (None, None) for name, weight in zip(NAMES, start, strict=True)]
+    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x)
+
+
+def report(table: Table) -> None:
+    weights, unseen = fit(table), np.zeros(len(table.k))
+    for fold in range(_FOLDS):
+        left_out = table.history % _FOLDS == fold
+        unseen[left_out] = table.where(left_out).recall(fit(table.where(~left_out)))
+    for name, weight in zip(NAMES, weights, strict=True):
+        print(f'"{name}" = {weight:.2f}')
+    for name in dict.fromkeys(table.dataset):
+        own = table.dataset == name
+        print(f"# {name}: {table.recall(weights)[own].mean():.3f} fitted, {unseen[own].mean():.3f} left out")
+
+
+def main() -> None:
+    found = []
+    with tempfile.TemporaryDirectory() as folder, Memory(folder, settings=Settings(flush_on_close=False)) as memory:
+        for file, k, *records in (argument.split(":") for argument in sys.argv[1:]):
+            dataset = read_dataset(Path(file))
+            for number, history in enumerate(dataset.histories):
+                asking = memory, history, f"{dataset.name} {number}", bool(records)
+                load(*asking)
+                found += [(*row, int(k), dataset.name, number) for row in rows(*asking)]
+    report(Table(*map(np.array, zip(*found, strict=True))))
+
+
+if __name__ == "__main__":
+    main()
