@@ -1,5 +1,6 @@
 """What a query asks for, read off its words."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -12,10 +13,17 @@ from wellkept.recall.terms import subject_terms, terms
 _READ = 2_000
 _MOST_TERMS = 96
 _MOST_PERIODS = 4
+# Capitalised inside a sentence, letters joined to digits, or a Latin word beside a Chinese one.
+_PROPER = re.compile(
+    r"(?<=[a-z,] )[A-Z][\w-]+|\b[A-Za-z]+[-_]?\d[\w-]*|(?<=[\u4e00-\u9fff])[A-Za-z][\w-]+|\b[A-Za-z]{2,}(?=[\u4e00-\u9fff])",
+    re.ASCII,
+)
 
 
 class Question(NamedTuple):
     terms: list[str]
+    # Those of the terms that come from a proper name or an identifier.
+    proper: frozenset[str]
     # For each person named, the speakers who may be meant.
     people: list[set[str]]
     periods: list[Period]
@@ -37,6 +45,7 @@ def read(query: str, speakers: Speakers, today: date) -> Question:
     about_assistant = bool(cue("asks_assistant").search(folded))
     return Question(
         terms=wanted,
+        proper=frozenset(terms(" ".join(_PROPER.findall(text)))).intersection(wanted),
         people=speakers.named(text),
         periods=periods(text, today)[:_MOST_PERIODS],
         today=today,

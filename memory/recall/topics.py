@@ -32,7 +32,7 @@ _TEMPERATURE = 0.06
 # A text that is no nearer than this to any topic is probably about none.
 _NO_TOPIC = 0.2
 # A topic that is named counts as nearer by this much, and as at least this much of the text.
-_NAMED_NEARER, _NAMED_SHARE = 0.3, 0.6
+_NAMED_NEARER, _NAMED_SHARE = 0.3, 0.8
 
 
 class Topics(NamedTuple):

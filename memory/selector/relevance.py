@@ -22,6 +22,8 @@ _FEW, _MANY = 10, 1_000
 # Of a host's own embedder it is known only that unrelated texts seldom come this near, even with a narrow model.
 _UNKNOWN_COSINE = 0.7
 _ENOUGH_TO_COMPARE = 5
+# This only orders: when many records are about food, the allergy must be among those that fit the budget.
+_CAUTION = 1.5
 
 
 def relevant(
@@ -39,21 +41,22 @@ def relevant(
         return []
     inquiry = Inquiry.of(request, vector, pool, now, embedder)
     found = candidates(pool, inquiry, allowed, limit)
-    numbers = settings("relevance")["built-in" if inquiry.topics else "custom"]
-    parts = {name: numbers[name] * values for name, values in grounds(pool, found, inquiry).items()}
-    scores = np.sum(list(parts.values()), axis=0)
-    places = np.flatnonzero(allowed[found.rows] & (scores >= bar(numbers, int(allowed.sum()))))
-    # When many records are about food, the allergy must be among those that fit the budget.
-    parts["caution"] = numbers["caution"] * signals.shared_topic(found, inquiry) * (found.topic_marks & CAUTION > 0)
-    scores = scores + parts["caution"]
-    return [
-        Ranked(int(found.rows[place]), float(scores[place]), {name: float(part[place]) for name, part in parts.items()})
-        for place in places[np.lexsort((-places, -scores[places]))[:limit]].tolist()
-    ]
+    values = grounds(pool, found, inquiry)
+    margins = clearance(values, int(allowed.sum()), built_in=bool(inquiry.topics))
+    places = np.flatnonzero(allowed[found.rows] & (margins >= 0).any(axis=0))
+    caution = _CAUTION * values["topic"] * (found.topic_marks & CAUTION > 0)
+    scores = margins.sum(axis=0) + caution
+    best = places[np.lexsort((-places, -scores[places]))[:limit]]
+    return [Ranked(row, score, {}) for row, score in zip(found.rows[best].tolist(), scores[best].tolist(), strict=True)]
 
 
-def bar(numbers: Mapping[str, float], records: int) -> float:
-    return numbers["bar"] + numbers["crowding"] * math.log10(min(max(records, _FEW), _MANY) / _FEW)
+def clearance(values: Mapping[str, NDArray[Any]], records: int, *, built_in: bool) -> NDArray[Any]:
+    """For each route of `relevance.toml`, by how much these signals clear its bar among so many records."""
+    tenfolds = math.log10(min(max(records, _FEW), _MANY) / _FEW)
+    routes = settings("relevance")["built-in" if built_in else "custom"].values()
+    return np.array(
+        [sum(route[name] * each for name, each in values.items()) - 1 - route["crowding"] * tenfolds for route in routes]
+    )
 
 
 def grounds(pool: Pool, found: Candidates, inquiry: Inquiry) -> dict[str, NDArray[Any]]:
@@ -62,17 +65,17 @@ def grounds(pool: Pool, found: Candidates, inquiry: Inquiry) -> dict[str, NDArra
         meaning = found.subjects @ topics.subject(inquiry.vector, topics.request)
     else:
         meaning = _beyond_usual(pool.vectors(found.rows) @ inquiry.vector, whole=len(found.rows) == len(pool))
-    return signals.topic(found, inquiry) | {"vector": meaning, "keywords": _coverage(inquiry, len(pool))[found.rows]}
+    terms, (held, rows, _) = inquiry.question.terms, inquiry.matches
+    # A lone Chinese character is a fraction of a word.
+    worth = np.array([0.3 if len(term) == 1 else 1.0 for term in terms])
+    proper = np.array([term in inquiry.question.proper for term in terms], np.float64)
+    coverage, names = (
+        np.bincount(rows, each[held], len(pool))[found.rows] / max(each.sum(), 0.3) for each in (worth, proper)
+    )
+    return signals.topic(found, inquiry) | {"vector": meaning, "keywords": coverage, "name": names}
 
 
 def _beyond_usual(cosines: Vectors, *, whole: bool) -> Vectors:
     """How much of the way from an unrelated text's cosine to 1. Candidates from a larger pool are its nearest."""
     usual = _UNKNOWN_COSINE if len(cosines) < _ENOUGH_TO_COMPARE else np.quantile(cosines, 0.4 if whole else 0.1)
     return np.asarray(np.maximum(cosines - usual, 0) / max(1 - usual, 0.01))
-
-
-def _coverage(inquiry: Inquiry, size: int) -> NDArray[np.float64]:
-    """How much of the request's words each row holds. A lone Chinese character is a fraction of a word."""
-    terms, (held, rows, _) = inquiry.question.terms, inquiry.matches
-    worth = np.array([0.3 if len(term) == 1 else 1.0 for term in terms])
-    return np.asarray(np.bincount(rows, worth[held], size) / max(worth.sum(), 0.3), np.float64)
