@@ -74,7 +74,9 @@ class FtsKeywords:
         for order in ("ASC", "DESC"):
             query = f"SELECT substr(c0, 1, 400) FROM keywords_content ORDER BY id {order} LIMIT 2"
             for (text,) in self._sql.execute(query).fetchall():
-                if not all(self._sql.execute(use, [term]).fetchall() for term in (text or "").split(" ")[:-1]):
+                # The last may have been cut off.
+                terms = [term for term in str(text).split(" ")[:-1] if term.isalnum()]
+                if not all(self._sql.execute(use, [term]).fetchall() for term in terms):
                     raise KeywordsDamaged("the keyword index has lost terms")
 
     def _command(self, name: str) -> None:
