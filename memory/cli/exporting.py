@@ -28,9 +28,10 @@ def export(
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """Write everything, one user or one session as JSONL, or the memories as Markdown.
+    """Write the store as JSONL, or its memories as Markdown.
 
-    `wellkept import` restores the JSONL, and applies edits to the Markdown. --project narrows only the Markdown.
+    --user narrows both, --session the JSONL and --project the Markdown.
+    `wellkept import` restores the JSONL, and applies edits to the Markdown.
     """
     path = None if path == Path("-") else path
     if markdown:
