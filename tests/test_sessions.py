@@ -115,6 +115,13 @@ def test_compaction_keeps_originals_and_a_call_with_its_results(memory, session)
     assert list(memory.records(status="verified")) == []
 
 
+def test_a_summary_that_is_also_a_message_is_viewed_once(session):
+    say(session, "a", "b")
+    session.append({"role": "system", "content": "So far, so good."})
+    session.compact("So far, so good.", keep=2)
+    assert [each.content for each in session.view()] == ["So far, so good.", "message b"]
+
+
 def test_a_written_summary_fits_the_budget_and_carries_on_the_last(memory, session):
     session.append("Please move the billing service to Postgres.", extract=False)
     say(session, *map(str, range(100)))

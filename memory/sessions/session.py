@@ -84,7 +84,11 @@ class Session:
             latest, tail = view.read(tx, stored)
         describe = partial(artifacts.describe, self._handle.core.store)
         messages = [artifacts.shortened(each.message, partial(describe, each)) for each in tail]
-        return [view.summary_message(latest), *messages] if latest else messages
+        if latest is None:
+            return messages
+        # An imported transcript holds its summaries as messages too.
+        summary = view.summary_message(latest)
+        return [summary, *(each for each in messages if (each.role, each.content) != (summary.role, summary.content))]
 
     def checkpoint(self, state: Any) -> None:
         """Save redacted JSON together with the transcript's position."""
