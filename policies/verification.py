@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from wellkept.extractors.contract import Candidate
 from wellkept.extractors.local.dates import NOTE
@@ -26,6 +27,9 @@ _NEARBY = 600
 _FAR = 16_000
 _LEAST_SUPPORT = 0.5
 
+# Neighbouring candidates ask about the same stretch of their message.
+_own_words = lru_cache(maxsize=1)(own_words)
+
 
 def verify(candidate: Candidate, messages: Mapping[str, Message]) -> Verdict:
     """Only a user's own plain statement, or their yes to a proposal, is verified.
@@ -44,6 +48,8 @@ def verify(candidate: Candidate, messages: Mapping[str, Message]) -> Verdict:
         return Verdict("refused", "it only stated a credential")
     if not _supported(candidate, context):
         return Verdict("refused", "its quote does not support it")
+    if candidate.act == "assert" and candidate.scope != "session" and _for_once(candidate):
+        return Verdict("refused", "it is asked for one reply only")
     if doubt := _voice_doubt(candidate, message, messages) or _wording_doubt(candidate, message, context):
         # A retraction has no record to wait in.
         return Verdict("unconfirmed" if candidate.act == "assert" else "refused", doubt)
@@ -75,6 +81,12 @@ def _supported(candidate: Candidate, context: str) -> bool:
     return bool(claimed & terms(candidate.quote)) and len(claimed & terms(context)) >= _LEAST_SUPPORT * len(claimed)
 
 
+def _for_once(candidate: Candidate) -> bool:
+    """Kept, "in English this time" would replace the very rule that it makes an exception to."""
+    ordered = candidate.kind in ("instruction", "convention")
+    return ordered and says("one_reply", candidate.quote) and not says("every_reply", candidate.quote)
+
+
 def _only_a_secret(text: str) -> bool:
     if not states_a_secret(text):
         return False
@@ -96,7 +108,7 @@ def _voice_doubt(candidate: Candidate, message: Message, messages: Mapping[str, 
 
 def _is_foreign(candidate: Candidate, spoken: str) -> bool:
     quote, start = candidate.quote, spoken.index(candidate.quote)
-    spoken = own_words(spoken[max(0, start - _FAR) : start + len(quote) + _FAR])
+    spoken = _own_words(spoken[max(0, start // _FAR - 1) * _FAR : ((start + len(quote)) // _FAR + 2) * _FAR])
     if (start := spoken.find(quote)) < 0:
         return True
     nearby = spoken[spoken.rfind("\n", 0, start) + 1 : start + len(quote) + _NEARBY][-len(quote) - 2 * _NEARBY :]

@@ -56,6 +56,7 @@ def person(store):
     ("said", "scope", "phrase"),
     [
         ("cant stand emoji in replies", "user", "emoji"),
+        ("Keep your answers short.", "user", "short"),
         ("本人职业消防员", "user", "消防员"),
         ("我周末不看消息", "user", "周末不看消息"),
         ("I think in Celsius, so convert temperatures for me", "user", "Celsius"),

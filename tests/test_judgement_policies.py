@@ -116,6 +116,7 @@ def test_a_report_about_the_user_is_read_in_the_first_person(reported, said):
         ('He wrote "I live in Bern" there', {}, "unconfirmed"),
         ("I live in Bern", {"text": "Has lived in Bern for 12 years", "quote": "I live in Bern"}, "unconfirmed"),
         ("I don't eat pork", {"text": "Eats pork", "quote": "I don't eat pork"}, "unconfirmed"),
+        ("Be brief this time", {"text": "Be brief", "quote": "Be brief this time", "kind": "instruction"}, "refused"),
         ("Never push without asking", {"text": "Never push without asking", "quote": "Never push"}, "verified"),
         ("Push without asking", {"text": "Push without asking", "quote": "Push without asking"}, "unconfirmed"),
     ],

@@ -16,6 +16,9 @@ _SET_PHRASES = {
     "reminders": (*LASTING, "state", "approval", "guess"),
 }
 _RAISE = 16.0
+# Words that choose between two like labels: what a project must do is a rule, and "your answers" are all of them.
+_TIE_BREAKERS = {"obligations": ("proj", "conv"), "every_answer": ("once", "instr")}
+_IN_QUESTION = 0.1
 
 
 class Reading(NamedTuple):
@@ -31,9 +34,9 @@ class Reading(NamedTuple):
             if is_phrase(phrases, text):
                 pooled[[LABELS.index(label) for label in labels]] += _RAISE
         chances = dict(zip(LABELS, softmax(pooled[: len(LABELS)]).tolist(), strict=True))
-        # What a project must do is a rule of it, and so stands in every context.
-        if chances["proj"] > chances["conv"] and WORDS.pattern("obligations").search(text):
-            chances["proj"], chances["conv"] = chances["conv"], chances["proj"]
+        for phrases, (instead_of, label) in _TIE_BREAKERS.items():
+            if chances[instead_of] > max(chances[label], _IN_QUESTION) and WORDS.pattern(phrases).search(text):
+                chances[label], chances[instead_of] = chances[label] + chances[instead_of], 0.0
         return cls(chances, pooled[len(LABELS) : -1])
 
     def chance(self, *labels: str) -> float:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from wellkept import Memory, Settings
-from wellkept.evals.datasets.files import read_dataset
+from wellkept.evals.datasets.reading import read_dataset
 from wellkept.evals.datasets.history import History
 from wellkept.recall.language import settings
 
