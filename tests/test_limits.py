@@ -31,3 +31,12 @@ def test_every_word_of_a_long_message_is_found(location):
         with memory._core.store.read() as tx:
             space = tx.digests.message_space("lin")
             assert all(tx.keywords.postings(space, each) for each in words)
+
+
+def test_words_that_are_repeated_for_ever_keep_a_bounded_list_of_sources_and_are_all_erased(location):
+    with open_memory(location) as memory:
+        memory.add([{"id": str(n), "role": "user", "content": "note tea"} for n in range(80)], user="lin", session="s")
+        [record] = memory.records()
+        assert [source.message_id for source in record.sources] == [*map(str, range(49)), "79"]
+        memory.delete(record.id)
+        assert {message.content for message in memory.sessions.resume("s", user="lin").messages()} == {"[deleted]"}

@@ -12,11 +12,13 @@ from wellkept.ingest.timeline import file_before
 from wellkept.policies.change import relate
 from wellkept.policies.contract import Change
 from wellkept.records.writer import Stamp, Writer, new_record
-from wellkept.results import Decision, Outcome, Status
+from wellkept.results import Decision, Outcome, Source, Status
 from wellkept.store.records import StoredRecord
 
 # How many records from after a claim's time are asked whether they have replaced it.
 _LATER = 4
+# Each merge writes all of a record's sources, so without a bound repeats would cost their square.
+_REPEATS = 50
 
 
 class Reconciler:
@@ -193,9 +195,11 @@ class Reconciler:
     def _merge(self, claim: Claim, stored: StoredRecord) -> StoredRecord:
         """Another source. Only the user's own words vouch for the record, or move its dates."""
         record = stored.record
+        sources = _joined(record.sources, claim.sources)
+        places = {(source.session, source.message_id) for source in sources}
         fields: dict[str, object] = {
-            "sources": [*record.sources, *(source for source in claim.sources if source not in record.sources)],
-            "assents": list(dict.fromkeys([*stored.assents, *claim.assents])),
+            "sources": sources,
+            "assents": [each for each in dict.fromkeys([*stored.assents, *claim.assents]) if each in places],
             "metadata": claim.metadata | record.metadata if record.user == self._caller.user else record.metadata,
         }
         if claim.verified and record.status == "verified":
@@ -217,6 +221,18 @@ def _in_place_of(claim: Claim, replaced: Sequence[StoredRecord]) -> Claim:
     key = None if old.keyed else old.record.key
     traits = {"scope": old.record.scope, "kind": old.record.kind, "key": key, "attribute": old.attribute}
     return replace(claim, candidate=claim.candidate.model_copy(update=traits))
+
+
+def _joined(known: Sequence[Source], new: Sequence[Source]) -> list[Source]:
+    """Of one user's repeats of the same words, only the first ones and the latest are kept."""
+    sources = list(known)
+    for source in new:
+        repeats = [each for each in sources if each.quote == source.quote and each.user == source.user]
+        if source not in repeats:
+            if len(repeats) >= _REPEATS:
+                sources.remove(repeats[-1])
+            sources.append(source)
+    return sources
 
 
 def _decision(claim: Claim, outcome: Outcome, reason: str, stored: StoredRecord | None = None) -> Decision:
