@@ -51,9 +51,14 @@ def search_messages(
     """`within` narrows by its project and session. Without either, `projects` narrows to sessions in those or none."""
     if not query.strip():
         return []
-    vector = core.indexes.vectorizer.query(_as_said(core, query, within.user))
+    user, project, session = within
+    vectorizer, vector = core.indexes.vectorizer, None
+    # No snapshot is held while a model loads, or while a host's own embedder works.
+    if isinstance(vectorizer.embedder, Model):
+        vectorizer.embedder.prepare()
+    else:
+        vector = vectorizer.query(query)
     with core.reading() as tx:
-        user, project, session = within
         threads = tx.sessions.serials(user, project=project, id=session) if project or session else None
         if threads is None and projects is not None:
             threads = [serial for each in (None, *projects) for serial in tx.sessions.serials_open_to(user, each)]
@@ -69,10 +74,23 @@ def search_messages(
 
 
 def best_messages(
-    core: Core, tx: Transaction, query: str, vector: Vectors, user: str, threads: Sequence[int] | None, limit: int
+    core: Core,
+    tx: Transaction,
+    query: str,
+    vector: Vectors | None,
+    user: str,
+    threads: Sequence[int] | None,
+    limit: int,
 ) -> list[tuple[Ranked, StoredMessage]]:
-    """Of a message that forks share, only the best copy."""
+    """Of a message that forks share, only the best copy.
+
+    Without a `vector`, the query is embedded with "I" for the speakers that it names.
+    """
     pool = core.indexes.pool(tx, [tx.digests.message_space(user)])
+    if not len(pool):
+        return []
+    if vector is None:
+        vector = core.indexes.vectorizer.query(Survey.of(pool).speakers.in_first_person(query))
     allowed = pool.columns["length"] > 0
     if threads is not None:
         allowed &= np.isin(pool.columns["thread"], threads)
@@ -87,18 +105,6 @@ def best_messages(
         if len(distinct) >= limit or len(ranked) < depth:
             return list(distinct.values())[:limit]
         depth *= 4
-
-
-def _as_said(core: Core, query: str, user: str) -> str:
-    """The query with "I" for the speakers that it names. A host's own embedder is given the query as it is.
-
-    This is a read of its own, so that no snapshot is held while the model loads.
-    """
-    if not isinstance(core.indexes.vectorizer.embedder, Model):
-        return query
-    with core.reading() as tx:
-        pool = core.indexes.pool(tx, [tx.digests.message_space(user)])
-        return Survey.of(pool).speakers.in_first_person(query) if len(pool) else query
 
 
 def _depth(limit: int, rerank: bool) -> int:

@@ -48,6 +48,10 @@ class Model:
         vector: NDArray[np.float32] = self._embed([text], query=True)[0]
         return vector
 
+    def prepare(self) -> None:
+        """Fetch, export and load the model now, if that is still to do."""
+        self._network.get().session.get()
+
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         """Each text's ids and character spans, whole and without special tokens. A span may start with a space."""
         tokenizer = self._network.get().tokenizer

@@ -46,7 +46,7 @@ class Network:
         self.layout = Layout(**json.loads((folder / LAYOUT_FILE).read_text("utf-8")))
         self.tokenizer = open_tokenizer(folder)
         self._table: NDArray[Any] = np.asarray(np.load(folder / TABLE_FILE, mmap_mode="r"))
-        self._session = PerProcess(lambda: open_session(folder / GRAPH_FILE))
+        self.session = PerProcess(lambda: open_session(folder / GRAPH_FILE))
 
     def lookup(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         rows: NDArray[np.float32] = self._table[ids].astype(np.float32, copy=False)
@@ -71,7 +71,7 @@ class Network:
         return self.tokenizer.ids(text.lstrip()[: room * CHARACTERS_PER_TOKEN].rstrip())[:room]
 
     def _run_all(self, inputs: list[tuple[list[int], int | None]]) -> list[NDArray[np.float32]]:
-        session = self._session.get()
+        session = self.session.get()
         names = [given.name for given in session.get_inputs()]
 
         def run(index: int) -> NDArray[np.float32]:
