@@ -133,10 +133,12 @@ def _nearest(core: Core, selection: Selection, vector: Vectors) -> list[int]:
 
 @healing
 def _by_meaning(core: Core, docs: Sequence[int], vector: Vectors) -> list[int]:
-    cosines: dict[int, float] = {}
+    scored: list[int] = []
+    cosines: list[float] = []
     with core.reading() as tx:
         for start in range(0, len(docs), 5_000):
             if found := tx.entries.vectors(docs[start : start + 5_000]):
                 rows = np.frombuffer(b"".join(found.values()), np.float32).reshape(len(found), -1)
-                cosines.update(zip(found, (rows @ vector).tolist(), strict=True))
-    return sorted(cosines, key=lambda doc: (-cosines[doc], -doc))
+                scored += found
+                cosines += (rows @ vector).tolist()
+    return [scored[place] for place in np.lexsort((scored, cosines))[::-1].tolist()]
