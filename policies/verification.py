@@ -63,7 +63,7 @@ def _context(candidate: Candidate, message: Message, messages: Mapping[str, Mess
     order = list(messages)
     place = order.index(candidate.message_id)
     others = [
-        messages[other] for other in (*order[max(0, place - 2) : place], candidate.agreed_in) if other in messages
+        messages[other] for other in (*order[max(0, place - 2) : place], candidate.agreed_in or "") if other in messages
     ]
     start = max(0, message.text.find(candidate.quote) - _NEARBY)
     nearby = message.text[start : start + len(candidate.quote) + 2 * _NEARBY]

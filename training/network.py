@@ -77,7 +77,7 @@ class _Relate(nn.Module):
         cosines = [unit @ unit.transpose(1, 2) + hidden for unit in units]
         closest = torch.stack([cosine.amax(-1) for cosine in cosines], -1)
         own = functional.layer_norm(self.project(depths[-1] * 4), [128])
-        other = (sum(cosines) * 5).softmax(-1) @ own
+        other = (torch.stack(cosines).sum(0) * 5).softmax(-1) @ own
         compared = functional.gelu(self.compare(torch.cat([own, own - other, own * other, (closest - 0.5) * 8], -1)))
         means = [_mean(compared, sides == side) for side in (0, 1)]
         peaks = [(compared - (sides != side).float().unsqueeze(-1) * 9).amax(1).clamp(min=-1) for side in (0, 1)]
