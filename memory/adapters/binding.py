@@ -6,8 +6,7 @@ from wellkept.facade import Memory
 
 
 def synchronous(memory: Memory | AsyncMemory) -> Memory:
-    if isinstance(memory, AsyncMemory):
-        return memory._inner
-    if not isinstance(memory, Memory):
+    inner: object = memory._inner if isinstance(memory, AsyncMemory) else memory
+    if not isinstance(inner, Memory):
         raise InvalidInput(f"memory must be a wellkept.Memory or AsyncMemory, not {type(memory).__name__}")
-    return memory
+    return inner
