@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wellkept.recall.dates import periods
 from wellkept.recall.language import cue
 
-ASKS, ABOUT_SELF, TELLS_TIME, NAMES, PAST = 1, 2, 4, 8, 16
+ASKS, ABOUT_SELF, TELLS_TIME, NAMES = 1, 2, 4, 8
 
 _LENGTH_SHIFT, _DAY_SHIFT = 8, 16
 _LONGEST_PERIOD = 31
@@ -30,7 +30,6 @@ def marks(text: str, said: date) -> int:
         | ABOUT_SELF * (len(cue("first_person").findall(folded)) > len(cue("second_person").findall(folded)))
         | TELLS_TIME * bool(spoken_of or cue("tells_time").search(folded))
         | NAMES * bool(_NAME.search(head))
-        | PAST * bool(cue("did").search(folded))
     )
     for first, last, *_ in spoken_of:
         if first > 0 and last - first < _LONGEST_PERIOD:

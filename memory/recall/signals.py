@@ -19,6 +19,8 @@ Signals = dict[str, NDArray[Any]]
 _BORROWED = np.array([0.8, 0.8, 0.45, 0.2], np.float32)
 # Cosines are spread over about a tenth, and this brings them to the scale of the other signals.
 _COSINE = 10
+# So that a clear hit stays ahead of the turns around it.
+_MOST_BORROWED = 2.5
 _SECOND_PERSON_NAMED = 0.4
 _CENTRING = 0.6
 # About how much of a topic two unrelated texts share.
@@ -38,9 +40,9 @@ def meaning(found: Candidates, survey: Survey, inquiry: Inquiry) -> Signals:
     np.maximum.at(best_in_session, found.threads, own)
     signals = {
         "vector": own,
-        "vector nearby": np.maximum(around.max(axis=0) - own, 0),
-        "vector around": around.mean(axis=0) - own,
-        "session": best_in_session[found.threads] - own,
+        "vector nearby": np.clip(around.max(axis=0) - own, 0, _MOST_BORROWED),
+        "vector around": np.clip(around.mean(axis=0) - own, -_MOST_BORROWED, _MOST_BORROWED),
+        "session": np.minimum(best_in_session[found.threads] - own, _MOST_BORROWED),
     }
     return signals | ({"near topic": found.vectors @ (_COSINE * topics.lean(inquiry.vector))} if topics else {})
 
@@ -63,6 +65,7 @@ def words(found: Candidates, survey: Survey, question: Question, matches: Matche
     holds = np.zeros((len(matches.weights), len(found.rows)), np.float32)
     holds[matches.terms[places >= 0], places[places >= 0]] = 1
     complete = holds.all(axis=0) & bool(len(holds))
+    proper = np.array([term in question.proper for term in question.terms]) * matches.weights @ holds
     present = holds.any(axis=1)
     holds, weights = holds[present], matches.weights[present]
     own = weights @ holds
@@ -72,6 +75,7 @@ def words(found: Candidates, survey: Survey, question: Question, matches: Matche
     return {
         "keywords": own,
         "keywords nearby": weights @ nearby - own,
+        "proper name": proper,
         "long": own * np.log((1 + found.lengths / survey.mean_length) / 2),
         "answers": own[before] * answers,
         "every keyword": complete * question.lookup,
@@ -102,7 +106,7 @@ def days(found: Candidates, question: Question) -> Signals:
 
 def manner(found: Candidates, question: Question) -> Signals:
     """Whether a message is the kind that holds answers: news of the speaker's own, not a question or an echo."""
-    flags = {"asks": marks.ASKS, "about self": marks.ABOUT_SELF, "names": marks.NAMES, "past": marks.PAST}
+    flags = {"asks": marks.ASKS, "about self": marks.ABOUT_SELF, "names": marks.NAMES}
     if question.asks_when:
         flags["tells when"] = marks.TELLS_TIME
     if question.asks_name:

@@ -55,7 +55,10 @@ def clearance(values: Mapping[str, NDArray[Any]], records: int, *, built_in: boo
     tenfolds = math.log10(min(max(records, _FEW), _MANY) / _FEW)
     routes = settings("relevance")["built-in" if built_in else "custom"].values()
     return np.array(
-        [sum(route[name] * each for name, each in values.items()) - 1 - route["crowding"] * tenfolds for route in routes]
+        [
+            sum(route[name] * each for name, each in values.items()) - 1 - route["crowding"] * tenfolds
+            for route in routes
+        ]
     )
 
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from wellkept import Memory, Settings
-from wellkept.evals.datasets.reading import read_dataset
 from wellkept.evals.datasets.history import History
+from wellkept.evals.datasets.reading import read_dataset
 from wellkept.recall.language import settings
 
 NAMES = list(settings("weights"))
