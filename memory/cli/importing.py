@@ -13,6 +13,7 @@ from wellkept.errors import InvalidInput
 
 if TYPE_CHECKING:
     from wellkept.importing.report import Report
+    from wellkept.importing.source import DateOrder
 
 _SHOWN = 20
 _WORDING = {
@@ -74,7 +75,7 @@ def import_files(
     )
     reports = []
     with store as memory:
-        order = date_order and date_order.value
+        order: DateOrder | None = None if date_order is None else "dmy" if date_order is Order.dmy else "mdy"
         importer = Importer(memory, *names, encoding, order, mem0_history, output.progress)
         for path in paths:
             for report in importer.run(path):

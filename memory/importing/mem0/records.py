@@ -13,7 +13,7 @@ from wellkept.ingest.claim import Claim, weigh
 from wellkept.ingest.neighbours import Neighbours
 from wellkept.ingest.reconcile import Reconciler
 from wellkept.records.writer import Stamp, Writer
-from wellkept.results import Decision, Record, Revision
+from wellkept.results import Decision, Outcome, Record, Revision
 from wellkept.store.messages import StoredMessage
 from wellkept.store.records import StoredRecord
 from wellkept.store.sessions import StoredSession
@@ -104,5 +104,5 @@ class _Heir(Writer):
             expires_at=self.memo.expires_at,
             affirmed_at=claim.said,
         )
-        outcome = "kept" if claim.verified else "held"
+        outcome: Outcome = "kept" if claim.verified else "held"
         return Decision(candidate=candidate, outcome=outcome, reason="updated in mem0", record_id=stored.record.id)

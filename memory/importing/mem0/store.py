@@ -113,7 +113,7 @@ def _fields(chroma: sqlite3.Connection, row: int, *, lists: bool) -> dict[str, A
     return fields
 
 
-def _value(text: str | None, whole: int | None, real: float | None, truth: int | None) -> object:
+def _value(text: str | None, whole: int | None, real: float | None, truth: int | None) -> Any:
     return bool(truth) if truth is not None else next((v for v in (text, whole, real) if v is not None), None)
 
 
