@@ -55,8 +55,8 @@ def fill(memory: Memory, records: int) -> None:
             tx.conflicts.add(ids[0], ids[5], "unsure")
 
 
-def measure(memory: Memory) -> dict[str, float]:
-    """The median milliseconds of each request that the page makes, over loopback."""
+def measure(memory: Memory) -> dict[str, dict[str, int]]:
+    """The median milliseconds of each request that the page makes, over loopback. `cpu` leaves out Chroma's."""
     memory._core.indexes.vectors.flush()
     token, secret = tokens.issue(memory._core.store, user=None, name="browsing")
     with (
@@ -102,13 +102,14 @@ def _call(connection: HTTPConnection, secret: str, method: str, path: str, body:
         raise StoreError(f"{method} {path} got {response.status}: {content[:200]!r}")
 
 
-def _median(work: Callable[[], None]) -> float:
-    seconds = []
+def _median(work: Callable[[], None]) -> dict[str, int]:
+    wall, cpu = [], []
     for _ in range(_REPEATS):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         work()
-        seconds.append(time.perf_counter() - started)
-    return round(1000 * statistics.median(seconds), 1)
+        wall.append(time.perf_counter() - started)
+        cpu.append(time.process_time() - used)
+    return {"wall": round(1000 * statistics.median(wall)), "cpu": round(1000 * statistics.median(cpu))}
 
 
 def main(

@@ -46,7 +46,9 @@ _log = logging.getLogger(__name__)
 class Problem(BaseModel):
     error: str = Field(description="The kind of failure, such as `NotFound` or `ConflictError`.")
     message: str = Field(description="The cause, naming the field if one is at fault.")
-    session: str | None = Field(None, description="With `ExtractionFailed`, the session that holds the transcript.")
+    session: str | None = Field(
+        default=None, description="With `ExtractionFailed`, the session that holds the transcript."
+    )
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {

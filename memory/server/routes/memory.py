@@ -88,7 +88,9 @@ def add(access: Granted, body: Add) -> AddResult:
 @router.post("/remember")
 def remember(access: Granted, body: Remember) -> Record:
     """Store the text as given."""
-    return access.shown(access.memory.remember(**body.arguments(access) | {"by": access.author(body.by)}))
+    arguments = body.arguments(access)
+    arguments["by"] = access.author(body.by)
+    return access.shown(access.memory.remember(**arguments))
 
 
 @router.post("/search")

@@ -31,21 +31,25 @@ class Records(Viewer, Paging):
     session: Id | None = None
     scope: Scope | None = None
     status: Status | None = None
-    query: str | None = Field(None, description="Orders the records by meaning.")
-    filters: str | None = Field(None, description="Metadata that must be equal, as JSON.", examples=['{"tag": "a"}'])
+    query: str | None = Field(default=None, description="Orders the records by meaning.")
+    filters: str | None = Field(
+        default=None, description="Metadata that must be equal, as JSON.", examples=['{"tag": "a"}']
+    )
 
 
 class Change(Body):
-    by: Id | None = Field(None, description="For an admin's token: who to name in the history.")
+    by: Id | None = Field(default=None, description="For an admin's token: who to name in the history.")
     reason: str | None = None
 
 
 class Update(Change):
     text: str | None = None
     pinned: bool | None = None
-    expires_at: Time | None = Field(None, description="Null removes the expiry; leaving the field out keeps it.")
+    expires_at: Time | None = Field(
+        default=None, description="Null removes the expiry; leaving the field out keeps it."
+    )
     metadata: dict[str, Any] | None = None
-    version: Positive | None = Field(None, description="The version that was edited. A stale one gets a 409.")
+    version: Positive | None = Field(default=None, description="The version that was edited. A stale one gets a 409.")
 
 
 RecordId = Annotated[Id, Path()]
@@ -79,8 +83,8 @@ def history(access: Granted, id: RecordId, viewer: AsSeenBy) -> list[Revision]:
 def update_record(access: Granted, id: RecordId, viewer: AsSeenBy, body: Update) -> Record:
     """Change the fields given, and keep the rest."""
     who = access.viewer(id, viewer.user, viewer.project, own=True)
-    given = {name: getattr(body, name) for name in body.model_fields_set} | {"by": access.author(body.by)}
-    return access.shown(access.memory.update(id, **given, **who))
+    given = {name: getattr(body, name) for name in body.model_fields_set - {"by"}}
+    return access.shown(access.memory.update(id, by=access.author(body.by), **given, **who))
 
 
 @router.post("/records/{id}/confirm")

@@ -57,7 +57,9 @@ class Named(Parameters):
 
 
 class Transcript(Named, Paging):
-    around: Id | None = Field(None, description="A message's id: the page is centred on it, whatever `offset` is.")
+    around: Id | None = Field(
+        default=None, description="A message's id: the page is centred on it, whatever `offset` is."
+    )
 
 
 class OneArtifact(Named):
@@ -68,7 +70,9 @@ class Create(Body):
     user: User = None
     project: Id | None = None
     id: Id | None = None
-    ttl_seconds: float | None = Field(None, gt=0, le=_CENTURY, description="How long it lives after its last write.")
+    ttl_seconds: float | None = Field(
+        default=None, gt=0, le=_CENTURY, description="How long it lives after its last write."
+    )
 
 
 class Expire(Body):
@@ -83,8 +87,8 @@ class Append(Body):
 
 
 class Fork(Body):
-    at: Id | None = Field(None, description="The id of the last message to take; by default, all.")
-    id: Id | None = Field(None, description="The fork's id; by default, a UUID.")
+    at: Id | None = Field(default=None, description="The id of the last message to take; by default, all.")
+    id: Id | None = Field(default=None, description="The fork's id; by default, a UUID.")
 
 
 class Compact(Body):
