@@ -62,7 +62,9 @@ class _Benchmark:
             f"{self._messages:,} messages of {self._dataset.name}, whole sessions, extraction on; "
             f"{closed:.0f}/s counting `close`, which waits for Chroma"
         )
-        yield _beside_mem0("add", "messages/s", *(self._messages / side["adding"] for side in (ours, theirs)), note)
+        yield _beside_mem0(
+            "add", "messages/s", self._messages / ours["adding"], self._messages / theirs["adding"], note
+        )
 
     def search(self) -> Iterator[Speed]:
         ours, theirs = (side["seconds"] for side in self._searched)

@@ -58,8 +58,8 @@ class Chat:
         random = np.random.default_rng([2, number])
         topics = np.repeat(random.integers(_TOPICS, size=SESSION // 5), 5)
         return [
-            {"role": ("user", "assistant")[n % 2], "content": f"{self._text(random, int(topic), 22)} z{_spelt(topic)}."}
-            for n, topic in enumerate(topics)
+            {"role": ("user", "assistant")[n % 2], "content": f"{self._text(random, topic, 22)} z{_spelt(topic)}."}
+            for n, topic in enumerate(topics.tolist())
         ]
 
     def questions(self, count: int, *, keywords: bool = True) -> list[str]:

@@ -8,10 +8,10 @@ from wellkept.evals.systems.contract import Found, Setup, indexable, unit
 
 class Chroma:
     def __init__(self, setup: Setup) -> None:
-        import chromadb
+        import chromadb.config
 
         self._model = setup.model
-        settings = chromadb.Settings(anonymized_telemetry=False)
+        settings = chromadb.config.Settings(anonymized_telemetry=False)
         self._client: Any = chromadb.PersistentClient(setup.folder / "chroma", settings)
         self._collection: Any = None
 

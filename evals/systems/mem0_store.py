@@ -21,7 +21,7 @@ def open_store(folder: Path, embedder: dict[str, Any]) -> Any:
     os.environ["MEM0_DIR"] = str(folder)
     # It warns, for every store, that Chroma has no keyword search and that spaCy is absent.
     logging.getLogger("mem0").setLevel(logging.ERROR)
-    import mem0
+    import mem0  # type: ignore[import-untyped]
 
     folder.mkdir(parents=True, exist_ok=True)
     return mem0.Memory.from_config(
