@@ -15,7 +15,8 @@ _MOST_TERMS = 96
 _MOST_PERIODS = 4
 # Capitalised inside a sentence, letters joined to digits, or a Latin word beside a Chinese one.
 _PROPER = re.compile(
-    r"(?<=[a-z,] )[A-Z][\w-]+|\b[A-Za-z]+[-_]?\d[\w-]*|(?<=[\u4e00-\u9fff])[A-Za-z][\w-]+|\b[A-Za-z]{2,}(?=[\u4e00-\u9fff])",
+    r"(?<=[a-z,] )[A-Z][\w-]+|\b[A-Za-z]+[-_]?\d[\w-]*"
+    r"|(?<=[\u4e00-\u9fff])[A-Za-z][\w-]+|\b[A-Za-z]{2,}(?=[\u4e00-\u9fff])",
     re.ASCII,
 )
 

@@ -64,10 +64,10 @@ def evidence(pool: Pool, inquiry: Inquiry, allowed: NDArray[np.bool_], limit: in
     found = candidates(pool, inquiry, allowed, limit)
     named = (
         signals.meaning(found, survey, inquiry)
-        | signals.words(found, survey, question, inquiry.matches)
+        | signals.words(found, survey, inquiry)
         | signals.people(found, survey, question)
         | signals.days(found, question)
-        | (signals.manner(found, question) if survey.spoken else signals.topic(found, inquiry))
+        | (signals.manner(found, survey, question) if survey.spoken else signals.topic(found, inquiry))
     )
     places = np.flatnonzero(allowed[found.rows])
     values = np.array([*named.values(), np.zeros(len(found.rows))], np.float64)[:, places]

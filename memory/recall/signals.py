@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from wellkept.recall import marks, timing
 from wellkept.recall.candidates import Candidates, Inquiry
-from wellkept.recall.keywords import Matches
 from wellkept.recall.lexicon import named
 from wellkept.recall.question import Question
 from wellkept.recall.survey import Survey
@@ -60,7 +59,8 @@ def shared_topic(found: Candidates, inquiry: Inquiry) -> NDArray[Any]:
     return np.minimum(named(found.topic_marks) @ (named(inquiry.topic_marks) @ bearing()), 1)
 
 
-def words(found: Candidates, survey: Survey, question: Question, matches: Matches) -> Signals:
+def words(found: Candidates, survey: Survey, inquiry: Inquiry) -> Signals:
+    question, matches = inquiry.question, inquiry.matches
     places = found.places(matches.rows)
     holds = np.zeros((len(matches.weights), len(found.rows)), np.float32)
     holds[matches.terms[places >= 0], places[places >= 0]] = 1
@@ -68,6 +68,9 @@ def words(found: Candidates, survey: Survey, question: Question, matches: Matche
     proper = np.array([term in question.proper for term in question.terms]) * matches.weights @ holds
     present = holds.any(axis=1)
     holds, weights = holds[present], matches.weights[present]
+    if inquiry.topics:
+        # Among few texts every word is rare, so vectors that are known to be good count for more.
+        weights = weights * survey.trust
     own = weights @ holds
     nearby = np.maximum(holds, (holds[:, found.around] * _BORROWED[:, None]).max(axis=1))
     before = found.around[1]
@@ -104,7 +107,7 @@ def days(found: Candidates, question: Question) -> Signals:
     }
 
 
-def manner(found: Candidates, question: Question) -> Signals:
+def manner(found: Candidates, survey: Survey, question: Question) -> Signals:
     """Whether a message is the kind that holds answers: news of the speaker's own, not a question or an echo."""
     flags = {"asks": marks.ASKS, "about self": marks.ABOUT_SELF, "names": marks.NAMES}
     if question.asks_when:
@@ -112,7 +115,8 @@ def manner(found: Candidates, question: Question) -> Signals:
     if question.asks_name:
         flags["tells a name"] = marks.NAMES
     signals: Signals = {name: found.marks & flag > 0 for name, flag in flags.items()}
-    return signals | {"echo": _COSINE * found.echo, "late": np.log1p(np.minimum(found.positions, 20))}
+    signals |= {"echo": _COSINE * found.echo, "late": np.log1p(np.minimum(found.positions, 20))}
+    return {name: survey.trust * values for name, values in signals.items()}
 
 
 def feedback(found: Candidates, best: NDArray[np.intp]) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """What ranking knows of a pool before any question: who speaks, what follows what, and what is typical."""
 
+import math
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,8 @@ STEPS = (-2, -1, 1, 2)
 _SAMPLE = 1_000
 # An average of few vectors says more about their subjects than about what is typical, so it is diluted by this many.
 _DOUBT = 10
+# A pool of this size has word counts and habits of speech that can be relied on.
+_TELLING = 150
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -24,6 +27,7 @@ class Survey:
     """`around[i]` gives each row's neighbour at `STEPS[i]`, or the row itself where it has none.
 
     A voice is a role with a name. `voice` numbers each row's, and `centres` holds each voice's typical vector.
+    `trust` rises to 1 with the size of the pool.
     """
 
     def __init__(self, pool: Pool) -> None:
@@ -35,6 +39,7 @@ class Survey:
         self.names = [name if role in ("user", "assistant") else "" for role, name in numbers]
         # Messages, not records.
         self.spoken = bool(columns["thread"][0])
+        self.trust = min(math.sqrt(len(pool) / _TELLING), 1.0)
         self.around = _around(columns)
         self.days = (columns["at"] // 86_400).astype(np.int64) + _EPOCH
         self.mean_length = max(float(columns["length"].mean()), 1.0)

@@ -52,7 +52,9 @@ def _stops() -> tuple[re.Pattern[str], frozenset[str]]:
     """An unspaced word of several characters is cut out of the text, since each of them may matter elsewhere."""
     phrases = {word for word in stop_words() if len(word) > 1 and not word.isascii()}
     pattern = re.compile("|".join(sorted(phrases, key=lambda word: (-len(word), word))))
-    return pattern, frozenset(terms(" ".join(stop_words() - phrases)))
+    characters = [word for word in stop_words() - phrases if not word.isascii()]
+    pairs = (first + second for first in characters for second in characters)
+    return pattern, frozenset([*terms(" ".join(stop_words() - phrases)), *pairs])
 
 
 @lru_cache(maxsize=1 << 16)
