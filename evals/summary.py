@@ -64,8 +64,10 @@ def lead(ours: Sequence[Answer], theirs: Sequence[Answer]) -> Estimate:
 
 
 def mean(values: Sequence[float]) -> Estimate:
-    """Of values from 0 to 1. If all are 0 or 1 it is a proportion, whose interval stays wide when all agree."""
-    return proportion([value == 1 for value in values]) if set(values) <= {0, 1} else _bootstrap(values)
+    """Of values from 0 to 1. Resampling values that all agree would claim certainty, so they count as a proportion."""
+    if set(values) <= {0, 1} or len(set(values)) == 1:
+        return _wilson(sum(values) / len(values), len(values))
+    return _bootstrap(values)
 
 
 def median(values: Sequence[float]) -> Estimate:
@@ -76,8 +78,10 @@ def median(values: Sequence[float]) -> Estimate:
 
 
 def proportion(outcomes: Sequence[bool]) -> Estimate:
-    """Wilson's interval."""
-    count, rate = len(outcomes), sum(outcomes) / len(outcomes)
+    return _wilson(sum(outcomes) / len(outcomes), len(outcomes))
+
+
+def _wilson(rate: float, count: int) -> Estimate:
     shrink = 1 + _Z**2 / count
     centre = (rate + _Z**2 / (2 * count)) / shrink
     half = _Z * math.sqrt(rate * (1 - rate) / count + _Z**2 / (4 * count**2)) / shrink

@@ -30,6 +30,7 @@ def test_rates_by_their_definitions():
 def test_wilson_interval_has_its_textbook_values():
     assert proportion([True] * 5 + [False] * 5) == pytest.approx((0.5, 0.2366, 0.7634), abs=1e-4)
     assert mean([1.0] * 10) == pytest.approx((1, 0.7225, 1), abs=1e-4)
+    assert mean([0.5] * 10) == pytest.approx((0.5, 0.2366, 0.7634), abs=1e-4)
 
 
 def test_bootstrap_agrees_with_the_normal_interval_on_many_values():
