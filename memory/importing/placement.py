@@ -22,7 +22,7 @@ class Placement:
 
     def __init__(self, core: Core, caller: Caller) -> None:
         self._core, self._caller = core, caller
-        self._trail, self._position = "", 0
+        self._trail, self._position, self._previous = "", 0, ""
         self.name = caller.session or ""
         self._session = self._find() if self.name else None
         self.settled = bool(self.name) and self._session is None
@@ -31,12 +31,12 @@ class Placement:
         stored = self._stored(draft)
         # A message that is stored as it stands has nothing to redact, and most are.
         if not (agrees := stored is not None and self._agrees(draft, stored)):
-            [draft], _ = redact([draft], self._core.redactor)
+            [draft], _ = redact([draft], self._core.redactor, [self._previous])
             agrees = self._agrees(draft, stored)
         self._trail = _HASHES.of(self._trail, draft.id, draft.at and draft.at.timestamp(), digest_of(_HASHES, draft))
         if not agrees:
             self._move()
-        self._position += 1
+        self._position, self._previous = self._position + 1, draft.spoken
         self.settled = self._session is None or (self._position >= self._session.length and not self._caller.session)
 
     def _move(self) -> None:

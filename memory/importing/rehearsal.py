@@ -57,8 +57,9 @@ class _Rehearsal(Memory):
         metadata: Mapping[str, Any] | None = None,
     ) -> AddResult:
         assert at is None and metadata is None
-        drafts, redactions = parsing.redact(parsing.parse(messages), self._core.redactor)
-        stored, added = transcript.append(self._blind, drafts, Caller(user, project, session), None, {}, extract)
+        drafts, caller = parsing.parse(messages), Caller(user, project, session)
+        drafts, redactions = parsing.redact(drafts, self._core.redactor, transcript.before(self._core, drafts, caller))
+        stored, added = transcript.append(self._blind, drafts, caller, None, {}, extract)
         decisions = extract_pending(self._core, stored) if extract else []
         return AddResult(session=stored.id, records=[], decisions=decisions, redactions=redactions, added=added)
 

@@ -21,7 +21,7 @@ def add(
     tags = validation.metadata(metadata)
     drafts = parsing.parse(messages, validation.json_value(tags, "metadata")[1] if tags else 0)
     tags, kinds = core.redactor.redact_json(tags)
-    drafts, redactions = parsing.redact(drafts, core.redactor)
+    drafts, redactions = parsing.redact(drafts, core.redactor, transcript.before(core, drafts, caller))
     session, added = transcript.append(core, drafts, caller, said, tags, extract, serial)
     decisions = extraction.extract_pending(core, session) if extract else []
     records = extraction.records_of(core, decisions, caller.user)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from wellkept.errors import InvalidInput
 from wellkept.extractors.message import Message, Role
 from wellkept.json_text import map_text
 from wellkept.policies.credentials import Redactor
+from wellkept.policies.credentials.answers import may_answer, redact_answer
 from wellkept.selector.markup import without_context
 
 OneMessage = str | Mapping[str, Any] | BaseModel
@@ -32,6 +34,11 @@ class Draft(NamedTuple):
     def message(self, id: str, at: datetime, previous: str | None) -> Message:
         parent = None if self.root else self.parent or previous
         return Message(id=id, at=self.at or at, parent=parent, **self.fields)
+
+    @property
+    def spoken(self) -> str:
+        content = self.fields["content"]
+        return content if isinstance(content, str) else Message.model_construct(**self.fields).spoken
 
 
 def parse(messages: Messages, metadata_size: int = 0) -> list[Draft]:
@@ -55,8 +62,11 @@ def parse(messages: Messages, metadata_size: int = 0) -> list[Draft]:
     return drafts
 
 
-def redact(drafts: Iterable[Draft], redactor: Redactor) -> tuple[list[Draft], list[str]]:
-    """The drafts without rendered context or credentials, and the kinds of credential found."""
+def redact(drafts: Iterable[Draft], redactor: Redactor, before: Iterable[str] = ()) -> tuple[list[Draft], list[str]]:
+    """The drafts without rendered context or credentials, and the kinds of credential found.
+
+    `before` yields the texts that the first draft may be an answer to. It is read only if that matters.
+    """
     cleaned, kinds = [], []
     for draft in drafts:
         fields = dict(draft.fields)
@@ -64,6 +74,13 @@ def redact(drafts: Iterable[Draft], redactor: Redactor) -> tuple[list[Draft], li
             if fields[name]:
                 fields[name], found = redactor.redact_json(map_text(fields[name], without_context))
                 kinds += found
+        if fields["role"] == "user" and may_answer(reply := draft._replace(fields=fields).spoken):
+            for question in [cleaned[-1].spoken] if cleaned else before:
+                answer, found = redact_answer(question, reply)
+                if found:
+                    fields["content"] = map_text(fields["content"], partial(_swapped, reply, answer))
+                    kinds += found
+                    break
         cleaned.append(draft._replace(fields=fields))
     return cleaned, kinds
 
@@ -71,6 +88,10 @@ def redact(drafts: Iterable[Draft], redactor: Redactor) -> tuple[list[Draft], li
 def _require_fit(size: int) -> None:
     if size > (limit := validation.MAX_BATCH_SIZE):
         raise InvalidInput(f"a batch holds at most {limit:,} characters, counting metadata once a message: split it")
+
+
+def _swapped(old: str, new: str, text: str) -> str:
+    return new if text == old else text
 
 
 def _draft(given: object, name: str) -> tuple[Draft, int]:

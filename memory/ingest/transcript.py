@@ -2,7 +2,7 @@
 
 import secrets
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -37,6 +37,20 @@ def chained(key: str, digests: Iterable[str], chain: str = "") -> str:
     for digest in digests:
         chain = hashes.of(chain, digest)
     return chain
+
+
+def before(core: Core, drafts: Sequence[Draft], caller: Caller) -> Iterator[str]:
+    """The words of each stored message that the batch may follow: as a new batch, or as one that is sent again."""
+    with core.store.read() as tx:
+        if not caller.session or not (session := tx.sessions.get(caller.user, caller.session)):
+            return
+        known = tx.messages.by_ids(session.serial, [drafts[0].id or ""])
+        parent = known[0].message.parent if known else drafts[0].parent or session.last_id
+        found = tx.messages.by_ids(session.serial, [parent or ""])
+        if not drafts[0].id and (start := session.length - len(drafts)) > 0:
+            asked, *answered = tx.messages.span(session.serial, start - 1, start + 1)
+            found += [asked] if "[REDACTED:" in answered[0].message.spoken else []
+    yield from (stored.message.spoken for stored in found)
 
 
 @healing
