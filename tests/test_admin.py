@@ -240,8 +240,12 @@ def test_health_shows_damage_and_rebuild_mends_it(visit, memory):
     assert memory.search("tea", user="lin")
 
 
-def test_a_server_that_has_gone_is_named(visit):
-    page = visit("#/memories")
+def test_a_server_that_has_gone_is_named(stranger, served, memory):
+    memory.remember("a guess", user="lin", status="unconfirmed")
+    page = stranger
+    page.goto(f"{served.url}/signin#token={served.token()}")
+    # The count is the last thing that the page asks for.
+    expect(page.locator("nav .count")).to_have_text("1")
     page.context.set_offline(True)
     page.get_by_role("link", name="Sessions").click()
     expect(page.locator("main")).to_contain_text("The server does not answer")
