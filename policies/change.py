@@ -8,15 +8,17 @@ from wellkept.policies.contract import Change, Known
 from wellkept.policies.language import numbers, says, terms, words
 
 # Probabilities, chosen on the validation slice of the training examples.
-_DUPLICATE = 0.5
-_REPLACES = (0.85, 0.65, 0.45, 0.3)
+_DUPLICATE = 0.3
+# By how many other signs of a replacement there are.
+_REPLACES = (0.85, 0.7, 0.55, 0.4)
 _UNSURE = 0.35
 _POINTED_AT = 0.5
 
 # Each pair costs as much as reading a message, so only the likeliest records are put to the judge.
 _MOST_COMPARED = 3
 _MOST_SEARCHED = 8
-_NEAR = 0.62
+_BEHIND = 0.15
+_NEAR = 0.57
 
 _SINGLE_VALUED = (
     *("reply.language", "reply.length", "reply.name"),
@@ -53,7 +55,7 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
             repeats, ends = 0.0, ends + repeats * ("event" not in (candidate.kind, record.kind))
         if record.kind == "state" and chances["closes"] > _POINTED_AT:
             closes.append(record.id)
-        elif repeats > _DUPLICATE:
+        elif repeats > max(_DUPLICATE, ends):
             duplicate = duplicate or record.id
         elif ends > _needed(candidate, record) and _may_replace(candidate, record):
             replaces.append(record.id)
@@ -113,7 +115,7 @@ def _shortlist(candidate: Candidate, known: Sequence[Known]) -> list[Known]:
         return record.similarity + 0.15 * alike + 0.1 * shared + 0.05 * record.just_said
 
     ranked = sorted(((closeness(record), record) for record in known), key=lambda pair: -pair[0])
-    return [record for score, record in ranked[:_MOST_COMPARED] if score >= _NEAR]
+    return [record for score, record in ranked[:_MOST_COMPARED] if score >= max(_NEAR, ranked[0][0] - _BEHIND)]
 
 
 def _compared(candidate: Candidate, known: Sequence[Known], judge: Judge) -> list[tuple[Known, Chances]]:
@@ -124,8 +126,10 @@ def _compared(candidate: Candidate, known: Sequence[Known], judge: Judge) -> lis
 
 
 def _may_replace(candidate: Candidate, record: Known) -> bool:
-    """Open work does not overturn a lasting record, and "also" adds to what is known."""
+    """Open work overturns no lasting record, a person's past and present both hold, and "also" only adds."""
     if candidate.kind == "state" and record.kind != "state":
+        return False
+    if says("origins", candidate.text) != says("origins", record.text):
         return False
     if {candidate.scope, record.scope} == {"user", "project"}:
         return says("changes", candidate.text) and not says("additions", candidate.text)

@@ -253,6 +253,7 @@ def test_what_was_said_last_wins_whenever_it_is_imported(person):
         ("Ana is a tester at Acme", "Ana also runs Acme's wiki"),
         ("I'm allergic to pollen", "I'm allergic to cashews"),
         ("我会说俄语", "我会说越南语"),
+        ("I was raised in Gdansk", "These days I live in Vilnius"),
         ("I live in Gdansk", "My aunt lives in Vilnius"),
         ("I use tabs for indentation", "In this repo we switched to four spaces"),
         ("This repo uses Yarn", "Personally I switched to pnpm for all my own things"),

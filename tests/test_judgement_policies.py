@@ -128,12 +128,12 @@ def test_a_candidate_is_checked_against_its_message(spoken, fields, status):
 
 
 def test_a_doubtful_replacement_keeps_both_for_review():
-    change = relate(candidate("I take the tram"), [known("I take the bus")], Opinion(replaces=0.5))
+    change = relate(candidate("I take the tram"), [known("I take the bus")], Opinion(replaces=0.6))
     assert (change.replaces, change.unsure) == ([], ["old"])
 
 
 def test_words_of_change_settle_a_doubtful_replacement():
-    assert relate(candidate("I take the tram now"), [known("I take the bus")], Opinion(replaces=0.5)).replaces
+    assert relate(candidate("I take the tram now"), [known("I take the bus")], Opinion(replaces=0.6)).replaces
 
 
 def test_an_addition_replaces_nothing():

@@ -10,7 +10,7 @@ from wellkept.extractors.local.labels import LASTING, PROJECT
 from wellkept.extractors.local.lexicon import WORDS
 from wellkept.extractors.local.reading import Reading, is_phrase
 from wellkept.extractors.local.structure import sentences, states_a_secret
-from wellkept.extractors.local.traits import label_of, lasting_label, scope_of, traits_of
+from wellkept.extractors.local.traits import THRESHOLDS, label_of, lasting_label, scope_of, traits_of
 from wellkept.extractors.local.wording import attributed, statement, tidy, with_subject
 from wellkept.extractors.message import Message
 
@@ -41,8 +41,8 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
 
 
 def agrees(clauses: list[Clause]) -> bool:
-    labels = [label_of(clause.reading) for clause in clauses[:2]]
-    return "yes" in labels and all(clause.reading.best() != "no" for clause in clauses)
+    assents = any(clause.reading.chance("yes") >= THRESHOLDS["yes"] for clause in clauses[:2])
+    return assents and all(clause.reading.best() != "no" for clause in clauses)
 
 
 def agreed(
@@ -80,7 +80,8 @@ def _as_agreed(clause: Clause, reread: Callable[[str], Reading | None]) -> Claus
     """A guess that is borne out is read again without its hedge, as if the user had said it."""
     best = clause.reading.best()
     lasting = best in ("task", "once") and WORDS.pattern("from_now_on").search(clause.text)
-    if _checks(clause) or not (best == "guess" or lasting or (best in ("ask", "chat") and _asks(clause))):
+    floated = best in ("ask", "chat") and (_asks(clause) or WORDS.pattern("proposal_openers").match(clause.text))
+    if _checks(clause) or not (best == "guess" or lasting or floated):
         return clause
     reading = reread(statement(clause.text))
     return clause._replace(reading=reading) if reading and label_of(reading) in LASTING else clause

@@ -17,7 +17,13 @@ _SET_PHRASES = {
 }
 _RAISE = 16.0
 # Words that choose between two like labels: what a project must do is a rule, and "your answers" are all of them.
-_TIE_BREAKERS = {"obligations": ("proj", "conv"), "every_answer": ("once", "instr")}
+_TIE_BREAKERS = (
+    ("every_answer", "once", "instr"),
+    ("this_project", "instr", "conv"),
+    ("this_project", "event", "milestone"),
+    ("this_project", "fact", "proj"),
+    ("obligations", "proj", "conv"),
+)
 _IN_QUESTION = 0.1
 
 
@@ -34,7 +40,7 @@ class Reading(NamedTuple):
             if is_phrase(phrases, text):
                 pooled[[LABELS.index(label) for label in labels]] += _RAISE
         chances = dict(zip(LABELS, softmax(pooled[: len(LABELS)]).tolist(), strict=True))
-        for phrases, (instead_of, label) in _TIE_BREAKERS.items():
+        for phrases, instead_of, label in _TIE_BREAKERS:
             if chances[instead_of] > max(chances[label], _IN_QUESTION) and WORDS.pattern(phrases).search(text):
                 chances[label], chances[instead_of] = chances[label] + chances[instead_of], 0.0
         return cls(chances, pooled[len(LABELS) : -1])
