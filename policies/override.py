@@ -10,6 +10,7 @@ from wellkept.policies.language import says, terms
 _OVERRIDES = 0.55
 # A request that calls itself an exception needs less to go on.
 _EXCEPTS = 0.3
+_HINTED = 0.85
 _ON_ANOTHER_TOPIC = 0.97
 _MOST_COMPARED = 4
 # Records that are this like the request are compared with it even when it holds no cue.
@@ -24,7 +25,7 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     """The reason for each record that the request asks the opposite of, by id.
 
     This runs for every request, so the judge is asked only when the request speaks of how to answer, marks an
-    exception, or is very like a record.
+    exception, points at itself ("this example"), or is very like a record.
     """
     standing = [record for record in standing if record.kind != "state"]
     if not standing:
@@ -39,12 +40,16 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
         theirs = _topics(record.text, record.attribute)
         if topics and theirs and not topics & theirs:
             return _ON_ANOTHER_TOPIC
+        if record in hinted:
+            return _HINTED
         return _EXCEPTS if exception and (topics & theirs or not topics | theirs) else _OVERRIDES
 
     ranked = sorted(standing, key=lambda record: -record.similarity)
     suspects = [record for record in ranked if topics & _topics(record.text, record.attribute)] if topics else []
     suspects += [record for record in ranked[:2] if record not in suspects and (exception or alike(record))]
-    suspects = suspects[:_MOST_COMPARED]
+    orders = [record for record in ranked if record.kind == "instruction"] if says("pointers", asked) else []
+    hinted = [record for record in orders[:2] if record not in suspects]
+    suspects = [*suspects, *hinted][:_MOST_COMPARED]
     compared = judge.compare([(record.text, asked) for record in suspects]) if suspects else []
     return {
         record.id: "the request asks otherwise"

@@ -1,5 +1,6 @@
 """Makes candidates of a message's clauses."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,8 @@ _RECORDED = (*LASTING, "state")
 # A "yes" answers the end of what was said.
 _CLAUSES_AGREED = 3
 _LONGEST_JOINED = 300
+_NOT_RULED_OUT = 0.1
+_FIRST_PAUSE = re.compile("[,，]|(?<=[一-鿿]) ")
 
 
 def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Candidate]:
@@ -42,6 +45,7 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
 
 def agrees(clauses: list[Clause]) -> bool:
     assents = any(clause.reading.chance("yes") >= THRESHOLDS["yes"] for clause in clauses[:2])
+    assents = assents or any(is_phrase("assents", _FIRST_PAUSE.split(clause.text)[0]) for clause in clauses[:1])
     return assents and all(clause.reading.best() != "no" for clause in clauses)
 
 
@@ -92,6 +96,9 @@ def _joined(clauses: list[Clause], spoken: str) -> list[tuple[Clause, str | None
     joined: list[tuple[Clause, str | None]] = []
     for clause in clauses:
         label = label_of(clause.reading)
+        # "It's Max from now on, drop the old name" brings a new value, which will replace the old.
+        if label == "retract" and WORDS.pattern("nowadays").search(clause.text):
+            label = lasting_label(clause.reading) if clause.reading.chance(*LASTING) > _NOT_RULED_OUT else label
         if joined and label in LASTING and WORDS.pattern("leaning").match(tidy(clause.text)):
             first, first_label = joined[-1]
             text = spoken[first.start : clause.end]

@@ -90,7 +90,7 @@ def _cuts(text: str, spans: list[Span], logits: Logits, quoted: list[Span]) -> I
 
 def _may_open(text: str, before: str, place: int) -> bool:
     if before[-1].isspace():
-        return True
+        return not WORDS.pattern("danglers").search(text, max(0, place - 12), place)
     pause = bool(_PAUSE.search(before)) and (not before[-1].isascii() or bool(CHINESE.match(text, place)))
     return pause or bool(CHINESE.match(text, place) and WORDS.pattern("joiners").match(text, place))
 

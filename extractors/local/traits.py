@@ -5,7 +5,7 @@ from wellkept.extractors.local.labels import FAMILY, LASTING, PASSING, PERSONAL,
 from wellkept.extractors.local.reading import Reading
 
 # The least probability at which each outcome is taken, in order of precedence. Chosen on the validation slice.
-THRESHOLDS = {"approval": 0.4, "retract": 0.6, "lasting": 0.5, "state": 0.4, "done": 0.4, "yes": 0.4, "guess": 0.5}
+THRESHOLDS = {"approval": 0.4, "retract": 0.6, "lasting": 0.55, "state": 0.4, "done": 0.4, "yes": 0.4, "guess": 0.5}
 
 _KINDS: dict[str, Kind] = {
     "instr": "instruction",
@@ -21,6 +21,7 @@ _KINDS: dict[str, Kind] = {
 _STABLE_KEYS = ("reply.language", "reply.length", "reply.format")
 # A project's records are seen by others, so a doubtful one stays with its user.
 _PROJECT_SHARE = 0.55
+_EITHER = 0.7
 
 
 def label_of(reading: Reading) -> str | None:
@@ -31,7 +32,7 @@ def label_of(reading: Reading) -> str | None:
         if outcome == "lasting" and reading.chance(*LASTING) >= least:
             return lasting_label(reading)
     # Torn between a fact and a wait, it is worth keeping either way.
-    return "state" if reading.chance(*LASTING, "state") > max(0.6, reading.chance(*PASSING)) else None
+    return "state" if reading.chance(*LASTING, "state") > _EITHER else None
 
 
 def lasting_label(reading: Reading) -> str:
