@@ -21,7 +21,7 @@ _MAKE_RECORDS = ("kept", "held", "merged", "outdated")
 
 
 def extract_pending(core: Core, session: StoredSession) -> list[Decision]:
-    decisions = []
+    decisions: list[Decision] = []
     while True:
         with core.store.read() as tx:
             pending = tx.messages.pending(session.serial, _WINDOW)

@@ -67,7 +67,8 @@ def redact(drafts: Iterable[Draft], redactor: Redactor, before: Iterable[str] = 
 
     `before` yields the texts that the first draft may be an answer to. It is read only if that matters.
     """
-    cleaned, kinds = [], []
+    cleaned: list[Draft] = []
+    kinds: list[str] = []
     for draft in drafts:
         fields = dict(draft.fields)
         for name in ("content", "name", "tool_calls", "extra"):

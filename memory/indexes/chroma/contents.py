@@ -109,7 +109,7 @@ def holds(collections: Collections, parcels: Sequence[Parcel]) -> bool:
             answer = collection.get(ids=list(wanted), include=["embeddings"])
             found = dict(zip(answer["ids"], answer["embeddings"], strict=True))
             if not all(
-                np.shape(found.get(id)) == vector.shape and np.allclose(found[id], vector, atol=1e-5)
+                id in found and np.shape(found[id]) == vector.shape and np.allclose(found[id], vector, atol=1e-5)
                 for id, vector in wanted.items()
             ):
                 return False

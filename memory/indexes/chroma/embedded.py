@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import chromadb
+from chromadb.config import Settings
 
 from wellkept.indexes.chroma import contents
 from wellkept.indexes.chroma.folder import IndexFolder
@@ -28,12 +29,13 @@ class Embedded:
         self.generation = self._unseal()
         folder.remove(but=self.generation)
         folder.create(self.generation)
-        settings = chromadb.Settings(anonymized_telemetry=False)
-        self._client: Any = chromadb.PersistentClient(folder.root / self.generation, settings)
+        settings = Settings(anonymized_telemetry=False)
+        client: Any = chromadb.PersistentClient(folder.root / self.generation, settings)
+        self._client = client
         # The other cores are the host's.
         configuration = {"hnsw": contents.HNSW | {"num_threads": max(1, (os.cpu_count() or 1) // 2)}}
-        self._collections = {
-            kind: self._client.get_or_create_collection(name, configuration=configuration, embedding_function=None)
+        self._collections: contents.Collections = {
+            kind: client.get_or_create_collection(name, configuration=configuration, embedding_function=None)
             for kind, name in contents.KINDS.items()
         }
         self._outline = folder.outline(self.generation)

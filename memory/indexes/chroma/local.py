@@ -144,7 +144,8 @@ class LocalIndex:
                 return
             if not child.ended.is_set():
                 return
-        raise StoreError(f"Chroma cannot run in {self._folder.root}: {child.failure or child.stale or 'it ended'}")
+            cause = child.failure or child.stale or "it ended"
+        raise StoreError(f"Chroma cannot run in {self._folder.root}: {cause}")
 
     def _start(self) -> Child | None:
         """This process's worker, or None if another process has one."""

@@ -72,8 +72,8 @@ def identity(path: Path) -> tuple[int, int]:
 def close_unused() -> None:
     """While a -shm file exists the host may have a connection of its own, whose locks closing would drop."""
     for key, anchor in list(_anchors.items()):
-        if not anchor.users and not os.path.exists(anchor._shm_path) and _anchors.pop(key, None):
-            anchor._close()
+        if not anchor.users and not os.path.exists(anchor._shm_path) and key in _anchors:
+            _anchors.pop(key)._close()
 
 
 def disown_all() -> None:
