@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from wellkept.extractors.contract import Judge
 from wellkept.extractors.local.structure import own_words, sentences
 from wellkept.policies.contract import Known
-from wellkept.policies.language import says, terms
+from wellkept.policies.language import CUES, says, terms
 
 _OVERRIDES = 0.55
 # A request that calls itself an exception needs less to go on.
 _EXCEPTS = 0.3
-_HINTED = 0.85
+_HINTED = {"instruction": 0.85, "convention": 0.97}
 _ON_ANOTHER_TOPIC = 0.97
 _MOST_COMPARED = 4
 # Records that are this like the request are compared with it even when it holds no cue.
@@ -34,20 +34,30 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     topics, exception, wanted = _topics(asked), says("exceptions", asked), terms(asked)
 
     def alike(record: Known) -> bool:
+        # A question that is very like a record asks for it, and no request sets aside what happened or is so.
+        if record.kind in ("fact", "event") or says("questions", asked):
+            return False
         return record.similarity >= _ALIKE and bool(wanted & terms(record.text))
+
+    def excepted(record: Known) -> bool:
+        if not exception or record.kind in ("instruction", "convention"):
+            return exception
+        # "What should I cook tonight?" needs the user's diet, and makes no exception to it.
+        marked = says("exceptions", CUES.pattern("times").sub(" ", asked)) or not says("choices", asked)
+        return marked and not says("questions", asked)
 
     def needed(record: Known) -> float:
         theirs = _topics(record.text, record.attribute)
         if topics and theirs and not topics & theirs:
             return _ON_ANOTHER_TOPIC
         if record in hinted:
-            return _HINTED
+            return _HINTED[record.kind]
         return _EXCEPTS if exception and (topics & theirs or not topics | theirs) else _OVERRIDES
 
     ranked = sorted(standing, key=lambda record: -record.similarity)
     suspects = [record for record in ranked if topics & _topics(record.text, record.attribute)] if topics else []
-    suspects += [record for record in ranked[:2] if record not in suspects and (exception or alike(record))]
-    orders = [record for record in ranked if record.kind == "instruction"] if says("pointers", asked) else []
+    suspects += [record for record in ranked[:2] if record not in suspects and (excepted(record) or alike(record))]
+    orders = [record for record in ranked if record.kind in _HINTED] if says("pointers", asked) else []
     hinted = [record for record in orders[:2] if record not in suspects]
     suspects = [*suspects, *hinted][:_MOST_COMPARED]
     compared = judge.compare([(record.text, asked) for record in suspects]) if suspects else []

@@ -11,7 +11,13 @@ from wellkept import Memory
 from wellkept.embedding.model import load
 
 ALLERGIES = ["I am allergic to peanuts", "我对花生过敏"]
-MEALS = ["Pick a restaurant", "pick a restaurant for dinner", "帮我选一家餐厅", "今晚吃什么？"]
+MEALS = [
+    "Pick a restaurant",
+    "pick a restaurant for dinner",
+    "帮我选一家餐厅",
+    "今晚吃什么？",
+    "Just this once, you pick the restaurant",
+]
 UNRELATED = ["今天天气怎么样", "What's the weather like?", "What is the capital of France?", "讲个笑话", "Hello"]
 OTHERS = [
     "我养了一只猫",
@@ -109,3 +115,18 @@ def test_a_hosts_embedder_is_given_only_the_request(location):
         embedder.given.clear()
         memory.context(MEALS[0], user="lin")
     assert embedder.given == MEALS[:1]
+
+
+def test_a_question_does_not_set_aside_the_fact_that_it_asks_for(memory):
+    facts = ["Ines lent me a book about astronomy.", "I promised to send Hugo my notes on sailing."]
+    keep(memory, "lin", facts)
+    for fact, request in zip(
+        facts, ["Which book about astronomy did I borrow?", "What did I promise about sailing?"], strict=True
+    ):
+        assert fact in memory.context(request, user="lin").text
+
+
+@pytest.mark.parametrize("asked", ["What should I cook tonight?", "Pick a restaurant for tonight", "今天帮我点个外卖"])
+def test_saying_when_does_not_set_a_preference_aside(memory, asked):
+    keep(memory, "lin", ["I am vegetarian"])
+    assert recalled(memory, asked, "lin") == ["I am vegetarian"]

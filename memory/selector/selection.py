@@ -12,6 +12,7 @@ from wellkept.errors import InvalidInput
 from wellkept.indexes.indexing import KEYED, STANDING, UNCONFIRMED, VERIFIED, is_standing
 from wellkept.indexes.vector_index import Vectors
 from wellkept.policies.override import overridden
+from wellkept.recall.lexicon import CAUTION
 from wellkept.records.known import known
 from wellkept.results import Context, Omitted
 from wellkept.search import best_messages
@@ -126,7 +127,9 @@ class _Selection:
         rows = rows[np.argsort(-cosines[rows])]
         keyed = rows[self._marks[rows] & KEYED > 0]
         nearest = [*rows[:_MOST_CHALLENGED].tolist(), *keyed[: 4 * _MOST_CHALLENGED].tolist()]
-        challenged = {row: self._always[row] for row in nearest} | dict(list(found.items())[:_MOST_CHALLENGED])
+        # "Just for tonight" must never set an allergy aside.
+        recalled = [each for each in found.items() if not self._marks[each[0]] & CAUTION][:_MOST_CHALLENGED]
+        challenged = {row: self._always[row] for row in nearest} | dict(recalled)
         views = [known(stored, float(cosines[row])) for row, stored in challenged.items()]
         return overridden(self._request.text, views, self._core.judge)
 
