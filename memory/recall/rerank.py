@@ -9,7 +9,7 @@ from wellkept.recall.ranking import Ranked
 CANDIDATES = 30
 
 # Alone, the cross-encoder ruins the recall of preferences, which never read like an answer to the request.
-_WEIGHT = 0.3
+_WEIGHT = 0.15
 
 
 def rerank(query: str, texts: Sequence[str], ranked: Sequence[Ranked]) -> list[Ranked]:
