@@ -52,7 +52,8 @@ def topic_marks(text: str) -> int:
 
 def named(marks: NDArray[np.int64] | int) -> NDArray[np.float32]:
     """For each of these marks, 1 for each topic that it names and 0 for the others."""
-    return (np.asarray(marks)[..., None] >> _FIRST_TOPIC + np.arange(len(topic_names())) & 1).astype(np.float32)
+    bits = _FIRST_TOPIC + np.arange(len(topic_names()))
+    return np.asarray(np.asarray(marks)[..., None] >> bits & 1, np.float32)
 
 
 @cache

@@ -57,7 +57,7 @@ class Survey:
 
     @property
     def nbytes(self) -> int:
-        return self.voice.nbytes + self.around.nbytes + self.days.nbytes + self.centres.nbytes
+        return int(self.voice.nbytes + self.around.nbytes + self.days.nbytes + self.centres.nbytes)
 
 
 def _around(columns: NDArray[Any]) -> Rows:

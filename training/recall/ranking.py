@@ -39,7 +39,7 @@ class Table(NamedTuple):
     history: NDArray[np.int64]
 
     def where(self, chosen: NDArray[np.bool_]) -> "Table":
-        return Table(*(column[chosen] for column in self))
+        return Table._make(column[chosen] for column in self)
 
     def recall(self, weights: NDArray[Any]) -> NDArray[np.float64]:
         order = np.argsort(-np.where(self.present, self.signals @ weights, -np.inf))

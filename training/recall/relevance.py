@@ -51,7 +51,7 @@ def report(values: dict[str, NDArray[Any]], examples: Examples, *, built_in: boo
     across = np.add.outer(np.arange(requests), np.arange(facts)) % 2 == 1
     general = ~examples.needed.any(axis=1)
     for size in _SIZES:
-        taken = (clearance(values, size, built_in=built_in) >= 0).any(axis=0)
+        taken = np.asarray(clearance(values, size, built_in=built_in).max(axis=0) >= 0)
         print(
             f"  bar for {size:5,}: needed {taken[examples.needed & ~across].mean():.1%},"
             f" across languages {taken[examples.needed & across].mean():.1%};"
