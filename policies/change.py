@@ -9,8 +9,12 @@ from wellkept.policies.language import numbers, says, terms, words
 
 # Probabilities, chosen on the validation slice of the training examples.
 _DUPLICATE = 0.3
+# A wrong merge loses the new fact, so a repeat must be this much likelier than a change.
+_MERGE_ODDS = 2.5
 # By how many other signs of a replacement there are.
 _REPLACES = (0.85, 0.7, 0.55, 0.4)
+# If it surely either repeats or replaces a record, the newer words are right both ways.
+_EITHER = 0.9
 _UNSURE = 0.35
 _POINTED_AT = 0.5
 
@@ -55,11 +59,11 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
             repeats, ends = 0.0, ends + repeats * ("event" not in (candidate.kind, record.kind))
         if record.kind == "state" and chances["closes"] > _POINTED_AT:
             closes.append(record.id)
-        elif repeats > max(_DUPLICATE, ends):
+        elif repeats > max(_DUPLICATE, _MERGE_ODDS * ends):
             duplicate = duplicate or record.id
-        elif ends > _needed(candidate, record) and _may_replace(candidate, record):
+        elif (ends > _needed(candidate, record) or ends + repeats > _EITHER) and _may_replace(candidate, record):
             replaces.append(record.id)
-        elif ends > _UNSURE:
+        elif ends > _UNSURE or repeats > _DUPLICATE:
             unsure.append(record.id)
     if duplicate:
         return Change(duplicate=duplicate, reason="it says what a known record says")

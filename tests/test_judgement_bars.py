@@ -22,8 +22,9 @@ def rows(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
-def test_the_held_out_split_meets_every_bar():
-    cases = [case for case in read_cases(ROOT / "training/heldout") if not hasattr(case, "shape")]
+@pytest.mark.parametrize("split", ["heldout", "heldout/hard"])
+def test_the_held_out_splits_meet_every_bar(split):
+    cases = [case for case in read_cases(ROOT / "training" / split) if not hasattr(case, "shape")]
     outcomes = defaultdict(list)
     for check in score_cases("held out", cases, load()).checks:
         outcomes[check.measure].append(check.happened)

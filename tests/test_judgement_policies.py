@@ -136,6 +136,11 @@ def test_words_of_change_settle_a_doubtful_replacement():
     assert relate(candidate("I take the tram now"), [known("I take the bus")], Opinion(replaces=0.6)).replaces
 
 
+def test_between_a_repeat_and_a_change_the_newer_words_win():
+    judge = Opinion(duplicate=0.55, replaces=0.4)
+    assert relate(candidate("I take the tram"), [known("I take the bus")], judge).replaces == ["old"]
+
+
 def test_an_addition_replaces_nothing():
     assert not relate(candidate("I also take the tram"), [known("I take the bus")], Opinion(replaces=1)).replaces
 

@@ -19,7 +19,7 @@ _MACHINE_LINE = re.compile(
       \s{0,8}(?:>|\$\ |@@\ |\+\+\+\ |---\ \S|diff\ --git|//|/\*|\#include|\#!|\|.*\|\s*$)      # quoted, prompt, diff
     | \s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d                                  # timestamp
     | \s{0,8}\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAILED|FAIL|PASS|npm\ ERR!)[\]:\ ]
-    | \s{0,8}(?:Traceback\ \(|File\ "|at\ [\w$.<>]+\ ?\(|[\w.]+(?:Error|Exception):|Caused\ by:)
+    | \s{0,8}(?:Traceback\ \(|File\ "|at\ [\w$./<>]+(?:\ ?\(|\.\w+:\d)|[\w.]+(?:Error|Exception):|Caused\ by:)
     | \s{0,8}(?:def|class|func|fn|function)\ \w+\ ?[({:<]
     | \s{0,8}(?:import\ [\w.]+;?\s*$|from\ [\w.]+\ import\ |(?:const|let|var)\ \w+\ ?[=:])
     | \s*+(?:[\w.\[\]]++\ ?=\ ?\S++\s*$|"[^"]{1,80}":\ |[\])}]++[;,]?\s*$)                      # assignment, JSON
