@@ -111,7 +111,8 @@ def test_purge_rewrites_the_tables_unless_a_reader_prevents_it(postgres):
         memory.remember("I keep a pet quokka", user="lin")
         postgres.sql("ANALYZE", url)
         assert in_files()
-        assert "quokka" in str(list(itertools.islice(reader := memory.export(), 3)))
+        reader = memory.export()
+        assert "quokka" in str(list(itertools.islice(reader, 3)))
         with pytest.raises(StoreError, match="purge"):
             memory.forget(user="lin")
         reader.close()

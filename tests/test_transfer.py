@@ -105,7 +105,8 @@ def test_a_backup_opens_as_a_store(full, tmp_path, clock):
 def test_edits_to_markdown_come_back_as_versions(memory, tmp_path):
     memory.remember("Always answer briefly", user="../lin")
     record = memory.remember("I drive a Fiat\n---\nid: 1", user="../lin")
-    assert markdown.write(memory, folder := tmp_path / "notes") == 2
+    folder = tmp_path / "notes"
+    assert markdown.write(memory, folder) == 2
     [standing], [note] = (list((folder / name).rglob("*.md")) for name in ("system", "memories"))
     assert "Always answer briefly" in standing.read_text()
     assert markdown.read(memory, folder).updated == []

@@ -91,7 +91,8 @@ def _copy_state(
         if stored.made_at_length > end or ended or off_branch or record.status == "rejected":
             continue
         status = "verified" if stored.vouchers else "unconfirmed"
-        fields = record.model_dump(include=_KEPT_FIELDS) | {"session": child.id, "status": status, "sources": sources}
+        fields = record.model_dump(include=_KEPT_FIELDS)
+        fields.update(session=child.id, status=status, sources=sources)
         inner = stored.model_dump(include={"attribute", "speaker", "vouchers", "affirmed_at", "corrected_at", "keyed"})
         writer.length = bisect_left(positions, stored.made_at_length)
         assents = [(child.id, message_id) for _, message_id in stored.assents]

@@ -34,8 +34,8 @@ class Digests:
 
     def record_space(self, scope: str, user: str, project: str | None, session: str | None) -> str:
         """The opaque name under which the records of one scope and owner are indexed."""
-        owner = {"user": [user], "project": [project], "session": [user, session]}[scope]
-        return "r" + self.of(scope, *owner)[:16]
+        owners: dict[str, list[str | None]] = {"user": [user], "project": [project], "session": [user, session]}
+        return "r" + self.of(scope, *owners[scope])[:16]
 
 
 def new_key() -> str:

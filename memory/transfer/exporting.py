@@ -39,7 +39,7 @@ def _rows(tx: Transaction, user: str | None, session: str | None, now: datetime)
                     message=each.message, digest=each.digest, stage=each.stage, metadata=each.metadata
                 )
     for attachment in tx.attachments.each(user, session):
-        yield rows.AttachmentRow(**attachment._asdict() | {"session": attachment.session or None})
+        yield rows.AttachmentRow.model_validate(attachment._asdict() | {"session": attachment.session or None})
     yield from _records(tx, user, session, now)
     if session is None:
         yield from (rows.KeyRow(user=owner, key=key) for owner, key in tx.tombstones.all_keys(user))
