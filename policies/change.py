@@ -22,7 +22,7 @@ _POINTED_AT = 0.5
 _MOST_COMPARED = 3
 _MOST_SEARCHED = 8
 _BEHIND = 0.15
-_NEAR = 0.57
+_NEAR, _VERY_NEAR = 0.57, 0.9
 
 _SINGLE_VALUED = (
     *("reply.language", "reply.length", "reply.name"),
@@ -119,7 +119,9 @@ def _shortlist(candidate: Candidate, known: Sequence[Known]) -> list[Known]:
         return record.similarity + 0.15 * alike + 0.1 * shared + 0.05 * record.just_said
 
     ranked = sorted(((closeness(record), record) for record in known), key=lambda pair: -pair[0])
-    return [record for score, record in ranked[:_MOST_COMPARED] if score >= max(_NEAR, ranked[0][0] - _BEHIND)]
+    near = [pair for pair in ranked[:_MOST_COMPARED] if pair[0] >= max(_NEAR, ranked[0][0] - _BEHIND)]
+    # The first two are read side by side, so only a third takes longer.
+    return [record for place, (score, record) in enumerate(near) if place < 2 or score >= _VERY_NEAR]
 
 
 def _compared(candidate: Candidate, known: Sequence[Known], judge: Judge) -> list[tuple[Known, Chances]]:

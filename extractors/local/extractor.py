@@ -1,10 +1,14 @@
 """The default extractor, which is also the policies' judge."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from copy import copy
+from typing import Self
 
 from wellkept.extractors.contract import Candidate, Relation, Scope, Traits
 from wellkept.extractors.local.candidates import agreed, agrees, stated
-from wellkept.extractors.local.clauses import read
+from wellkept.extractors.local.clauses import Clause, read
 from wellkept.extractors.local.dates import NOTE
 from wellkept.extractors.local.inputs import Encoder, message_inputs
 from wellkept.extractors.local.labels import RELATIONS
@@ -25,6 +29,16 @@ class LocalExtractor:
 
     def __init__(self, encoder: Encoder) -> None:
         self._network = Network(encoder)
+        self._ahead: Future[dict[str, list[Clause]]] | None = None
+
+    def reading_ahead(self, texts: Sequence[str]) -> Self:
+        """A copy that reads these texts of a user's in the background, for an `extract` that will soon be given them."""
+        ahead, thread = copy(self), ThreadPoolExecutor(1, thread_name_prefix="wellkept-ahead")
+        # In an exit handler Python takes no more work for threads, and `extract` reads them itself.
+        with suppress(RuntimeError):
+            ahead._ahead = thread.submit(self._read, texts)
+        thread.shutdown(wait=False)
+        return ahead
 
     def extract(self, messages: Sequence[Message], earlier: Sequence[Message] = ()) -> list[Candidate]:
         """Reads what users say. An assistant's message is read only when a user answers it with a yes."""
@@ -32,10 +46,12 @@ class LocalExtractor:
         chat = [message for message in (*earlier, *messages) if _is_turn(message)]
         new = {id(message) for message in messages}
         turns = [index for index, message in enumerate(chat) if id(message) in new and message.voice == "user"]
-        readings = read([(chat[index].spoken, False) for index in turns], self._network)
+        readings = self._ahead.result() if self._ahead else {}
+        readings = readings | self._read([text for index in turns if (text := chat[index].spoken) not in readings])
         candidates: list[Candidate] = []
-        for index, clauses in zip(turns, readings, strict=True):
+        for index in turns:
             message, previous = chat[index], _previous(chat, index, shown)
+            clauses = readings[message.spoken]
             if previous and previous[-1].voice == "assistant" and agrees(clauses):
                 [proposal] = read([(previous[-1].spoken, True)], self._network)
                 candidates += agreed(previous[-1], proposal, message, self._reading)
@@ -50,6 +66,10 @@ class LocalExtractor:
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
         plain = [(_plain(earlier), _plain(later)) for earlier, later in pairs]
         return [dict(zip(RELATIONS, softmax(logits).tolist(), strict=True)) for logits in self._network.relate(plain)]
+
+    def _read(self, texts: Sequence[str]) -> dict[str, list[Clause]]:
+        distinct = list(dict.fromkeys(texts))
+        return dict(zip(distinct, read([(text, False) for text in distinct], self._network), strict=True))
 
     def _reading(self, text: str) -> Reading | None:
         """Of a text taken whole, as a user's statement."""

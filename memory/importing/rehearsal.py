@@ -59,7 +59,8 @@ class _Rehearsal(Memory):
         assert at is None and metadata is None
         drafts, caller = parsing.parse(messages), Caller(user, project, session)
         drafts, redactions = parsing.redact(drafts, self._core.redactor, transcript.before(self._core, drafts, caller))
-        stored, added = transcript.append(self._blind, drafts, caller, None, {}, extract)
+        batch = transcript.foresee(self._core, drafts, caller)
+        stored, added = transcript.append(self._blind, batch, caller, None, {}, extract)
         decisions = extract_pending(self._core, stored) if extract else []
         return AddResult(session=stored.id, records=[], decisions=decisions, redactions=redactions, added=added)
 

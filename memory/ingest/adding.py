@@ -22,7 +22,9 @@ def add(
     drafts = parsing.parse(messages, validation.json_value(tags, "metadata")[1] if tags else 0)
     tags, kinds = core.redactor.redact_json(tags)
     drafts, redactions = parsing.redact(drafts, core.redactor, transcript.before(core, drafts, caller))
-    session, added = transcript.append(core, drafts, caller, said, tags, extract, serial)
+    batch = transcript.foresee(core, drafts, caller)
+    core = extraction.reading_ahead(core, batch.foreseen) if extract else core
+    session, added = transcript.append(core, batch, caller, said, tags, extract, serial)
     decisions = extraction.extract_pending(core, session) if extract else []
     records = extraction.records_of(core, decisions, caller.user)
     return AddResult(

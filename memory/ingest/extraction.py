@@ -1,13 +1,16 @@
 """Works through the messages of a session that are stored and not yet extracted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from wellkept.caller import Caller
 from wellkept.core import Core, healing
 from wellkept.errors import ExtractionFailed, WellkeptError
 from wellkept.extractors.contract import Candidate
+from wellkept.extractors.local.extractor import LocalExtractor
 from wellkept.ingest.claim import Claim, weigh
 from wellkept.ingest.neighbours import Neighbours
+from wellkept.ingest.parsing import Draft
 from wellkept.ingest.reconcile import Reconciler
 from wellkept.records.writer import Writer
 from wellkept.results import Decision, Record
@@ -18,6 +21,18 @@ from wellkept.store.sessions import StoredSession
 _WINDOW = 64
 _EARLIER = 6
 _MAKE_RECORDS = ("kept", "held", "merged", "outdated")
+
+
+def reading_ahead(core: Core, drafts: Sequence[Draft]) -> Core:
+    """Let the local model read while the transcript is embedded and stored, so that no core idles.
+
+    Another extractor may cost money, and waits for the commit.
+    """
+    if not isinstance(core.extractor, LocalExtractor):
+        return core
+    said = [draft for draft in drafts[:_WINDOW] if draft.fields["role"] == "user" and not draft.fields["injected"]]
+    texts = [text for draft in said if (text := draft.spoken).strip()]
+    return replace(core, extractor=core.extractor.reading_ahead(texts)) if texts else core
 
 
 def extract_pending(core: Core, session: StoredSession) -> list[Decision]:

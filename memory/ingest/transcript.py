@@ -18,6 +18,13 @@ from wellkept.store.sessions import StoredSession
 from wellkept.store.store import Transaction
 
 
+class Batch(NamedTuple):
+    """`foreseen` are the drafts that were new before the write, so that the models can run outside its lock."""
+
+    drafts: Sequence[Draft]
+    foreseen: Sequence[Draft]
+
+
 class _Plan(NamedTuple):
     new: list[tuple[Draft, str]]
     # The positions of the messages that the session holds already.
@@ -54,9 +61,16 @@ def before(core: Core, drafts: Sequence[Draft], caller: Caller) -> Iterator[str]
 
 
 @healing
+def foresee(core: Core, drafts: Sequence[Draft], caller: Caller) -> Batch:
+    with core.reading() as tx:
+        session = caller.find_session(tx, core.now())
+        return Batch(drafts, [draft for draft, _ in _plan(tx, session, drafts).new] if session else drafts)
+
+
+@healing
 def append(
     core: Core,
-    drafts: Sequence[Draft],
+    batch: Batch,
     caller: Caller,
     at: datetime | None,
     metadata: dict[str, Any],
@@ -64,10 +78,7 @@ def append(
     serial: int | None = None,
 ) -> tuple[StoredSession, int]:
     """The session after the write, and how many messages were new to it."""
-    now = core.now()
-    with core.reading() as tx:
-        session = caller.find_session(tx, now)
-        foreseen = [draft for draft, _ in _plan(tx, session, drafts).new] if session else drafts
+    now, (drafts, foreseen) = core.now(), batch
     vectors = core.indexes.vectorizer.prepare(message_text(draft.message("", now, None)) for draft in foreseen)
     stage: Stage = "pending" if extract else "skipped"
     with core.writing(caller.user) as tx:

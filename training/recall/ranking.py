@@ -1,9 +1,9 @@
-"""Fits `weights.toml` to several recall sets at once: `python -m training.recall.ranking FILE:K[:records]...`.
+"""Fits `weights.toml` to the model-labelled histories beside it: `python -m training.recall.ranking`.
 
-It prints the weights, and the recall of histories that were left out of the fit, a quarter at a time.
+It starts from vectors and keywords alone, so the result owes nothing to the present weights. It prints the weights,
+and the recall of histories that were left out of the fit, a quarter at a time.
 """
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +20,10 @@ from wellkept.recall.language import settings
 
 NAMES = list(settings("weights"))
 
+# For each file, its k and whether its messages are searched as records.
+_SETS = {"friends": (10, False), "assistant": (5, False), "preferences": (3, True)}
+# Which hits are seen depends on the weights, so each round searches again.
+_ROUNDS = 3
 _DEPTH = 100
 _FOLDS = 4
 _SHRINKAGE = 3e-4
@@ -106,15 +110,21 @@ def report(table: Table) -> None:
 
 
 def main() -> None:
-    found = []
+    # The very table that ranking reads. No weight is 0, since signals are read back through it.
+    weights = settings("weights")
+    weights.update({name: 1.0 if name in ("vector", "keywords") else 0.01 for name in NAMES if name != _FIXED})
     with tempfile.TemporaryDirectory() as folder, Memory(folder, settings=Settings(flush_on_close=False)) as memory:
-        for file, k, *records in (argument.split(":") for argument in sys.argv[1:]):
-            dataset = read_dataset(Path(file))
+        loaded = []
+        for name, (k, records) in _SETS.items():
+            dataset = read_dataset(Path(__file__).with_name("histories") / f"{name}.jsonl")
             for number, history in enumerate(dataset.histories):
-                asking = memory, history, f"{dataset.name} {number}", bool(records)
-                load(*asking)
-                found += [(*row, int(k), dataset.name, number) for row in rows(*asking)]
-    report(Table(*map(np.array, zip(*found, strict=True))))
+                load(*(asking := (memory, history, history.id, records)))
+                loaded.append((asking, (k, name, number)))
+        for _ in range(_ROUNDS):
+            found = [(*row, *place) for asking, place in loaded for row in rows(*asking)]
+            table = Table(*map(np.array, zip(*found, strict=True)))
+            weights.update({name: float(weight) or 0.01 for name, weight in zip(NAMES, fit(table), strict=True)})
+    report(table)
 
 
 if __name__ == "__main__":

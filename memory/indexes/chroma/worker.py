@@ -154,6 +154,9 @@ class Worker:
 
 def main() -> None:
     os.umask(0o077)
+    # Feeding is background work, and gives way to the caller's.
+    if hasattr(os, "nice"):
+        os.nice(10)
     worker = Worker(Path(sys.argv[1]), float(sys.argv[2]))
     try:
         worker.run()
