@@ -32,7 +32,7 @@ class LocalExtractor:
         self._ahead: Future[dict[str, list[Clause]]] | None = None
 
     def reading_ahead(self, texts: Sequence[str]) -> Self:
-        """A copy that reads these texts of a user's in the background, for an `extract` that will soon be given them."""
+        """A copy that reads a user's texts in the background, for an `extract` that will soon be given them."""
         ahead, thread = copy(self), ThreadPoolExecutor(1, thread_name_prefix="wellkept-ahead")
         # In an exit handler Python takes no more work for threads, and `extract` reads them itself.
         with suppress(RuntimeError):

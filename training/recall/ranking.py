@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import LinearConstraint, minimize
 
 from wellkept import Memory, Settings
 from wellkept.evals.datasets.history import History
@@ -27,8 +27,8 @@ _ROUNDS = 3
 _DEPTH = 100
 _FOLDS = 4
 _SHRINKAGE = 3e-4
-# Questions are sentences, so they say nothing of what a bare keyword is worth.
-_FIXED = "every keyword"
+# These questions are sentences about everyday life, so they say nothing of what a bare keyword or an id is worth.
+_FIXED = {"every keyword": 4.0, "proper name": 1.0}
 
 
 class Table(NamedTuple):
@@ -93,8 +93,10 @@ def fit(table: Table) -> NDArray[Any]:
         return float(value), slope.astype(np.float32).ravel() @ flat + 2 * _SHRINKAGE * weights
 
     start = np.array(list(settings("weights").values()))
-    bounds = [(weight, weight) if name == _FIXED else (None, None) for name, weight in zip(NAMES, start, strict=True)]
-    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x)
+    bounds = [(_FIXED.get(name), _FIXED.get(name)) for name in NAMES]
+    # A message that holds the word must come before its neighbour.
+    own_first = LinearConstraint([(name == "keywords") - (name == "keywords nearby") for name in NAMES], lb=0)
+    return np.asarray(minimize(loss, start, jac=True, bounds=bounds, constraints=own_first, options={"ftol": 1e-6}).x)
 
 
 def report(table: Table) -> None:
@@ -112,7 +114,7 @@ def report(table: Table) -> None:
 def main() -> None:
     # The very table that ranking reads. No weight is 0, since signals are read back through it.
     weights = settings("weights")
-    weights.update({name: 1.0 if name in ("vector", "keywords") else 0.01 for name in NAMES if name != _FIXED})
+    weights.update({name: 1.0 if name in ("vector", "keywords") else 0.01 for name in NAMES} | _FIXED)
     with tempfile.TemporaryDirectory() as folder, Memory(folder, settings=Settings(flush_on_close=False)) as memory:
         loaded = []
         for name, (k, records) in _SETS.items():
