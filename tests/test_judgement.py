@@ -102,6 +102,9 @@ def test_without_a_project_a_convention_stays_with_its_user(store):
         "```\n# I always use tabs\nindent = 'tab'\n```",
         "2026-01-04 10:22:01 ERROR we use port 5432 for the database",
         "这次用英文回答",
+        "This is test message 5",
+        "第 3 条消息",
+        "qwer",
     ],
 )
 def test_passing_talk_makes_no_record(person, messages):

@@ -20,6 +20,7 @@ _RECORDED = (*LASTING, "state")
 _CLAUSES_AGREED = 3
 _LONGEST_JOINED = 300
 _NOT_RULED_OUT = 0.1
+_LONE_WORD = re.compile(r"\W*[A-Za-z0-9]+\W*")
 _FIRST_PAUSE = re.compile("[,，]|(?<=[一-鿿]) ")
 
 
@@ -34,6 +35,8 @@ def stated(message: Message, clauses: list[Clause], before: str) -> Iterator[Can
                 yield Candidate(text=text, message_id=message.id, quote=clause.text, act="retract")
         elif label == "done":
             yield _candidate(message, clause, "state", text, act="close")
+        elif _hollow(clause, spoken):
+            continue
         elif label in _RECORDED:
             text = _with_secret(text, clause, spoken) if label in PROJECT else text
             context = f"{before}\n{spoken[max(0, clause.start - 600) : clause.start]}"
@@ -70,6 +73,12 @@ def agreed(
             yield Candidate(text=text, message_id=proposal.id, quote=clause.text, scope="session", agreed_in=answer.id)
         elif label == "approval":
             yield Candidate(text=text, message_id=proposal.id, quote=clause.text, agreed_in=answer.id, approval=True)
+
+
+def _hollow(clause: Clause, spoken: str) -> bool:
+    """ "Test 7", or a message of one Latin word, which cannot stand alone. The network saw too few to know them."""
+    rest = WORDS.pattern("hollow").sub("", clause.text)
+    return not any(map(str.isalpha, rest)) or bool(_LONE_WORD.fullmatch(spoken))
 
 
 def _asks(clause: Clause) -> bool:
