@@ -1,11 +1,12 @@
 """How a new statement bears on what is known. Losing a true fact is worse than keeping a stale one."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from wellkept.extractors.contract import Candidate, Judge, Relation
 from wellkept.extractors.local.dates import NOTE
 from wellkept.policies.contract import Change, Known
-from wellkept.policies.language import numbers, says, terms, words
+from wellkept.policies.language import CUES, numbers, says, terms, words
 
 # Probabilities, chosen on the validation slice of the training examples.
 _DUPLICATE = 0.3
@@ -29,6 +30,7 @@ _SINGLE_VALUED = (
     *("self.name", "self.age", "self.home", "self.employer"),
 )
 _MANY_VALUED = ("self.allergy", "self.language", "self.pet", "self.skill", "self.hobby", "self.health", "self.media")
+_REPLY_KEYS = {"reply.language", "reply.length", "reply.format"}
 
 Chances = dict[Relation, float]
 
@@ -137,9 +139,27 @@ def _may_replace(candidate: Candidate, record: Known) -> bool:
         return False
     if says("origins", candidate.text) != says("origins", record.text):
         return False
+    changes, adds = says("changes", candidate.text), says("additions", candidate.text)
     if {candidate.scope, record.scope} == {"user", "project"}:
-        return says("changes", candidate.text) and not says("additions", candidate.text)
-    return not says("additions", candidate.text) or says("changes", candidate.text)
+        return changes and not adds
+    # "Now" and "from now on" stand before an addition as readily as before a change.
+    if says("changes", CUES.pattern("nows").sub("", candidate.text)):
+        return True
+    if adds or (candidate.key != record.key and {candidate.key, record.key} <= _REPLY_KEYS):
+        return False
+    return changes or candidate.attribute in _SINGLE_VALUED or not _parallel(candidate.text, record.text)
+
+
+def _parallel(first: str, second: str) -> bool:
+    """One frame with two slots filled otherwise, as in "Ana owns billing" and "Raj owns search", is another fact."""
+    old, new = words(first), words(second)
+    steps = SequenceMatcher(None, old, new).get_opcodes()
+    edits = [place for place, step in enumerate(steps) if step[0] != "equal"]
+    if [steps[place][0] for place in edits] != ["replace", "replace"]:
+        return False
+    _, start, end, _, _ = steps[edits[0] + 1]
+    # A single Chinese character between them may match by chance.
+    return len("".join(old[start:end])) > 1
 
 
 def _apart(candidate: Candidate, record: Known) -> bool:

@@ -261,6 +261,8 @@ def test_what_was_said_last_wins_whenever_it_is_imported(person):
         ("I use tabs for indentation", "In this repo we switched to four spaces"),
         ("This repo uses Yarn", "Personally I switched to pnpm for all my own things"),
         ("I use pnpm for everything", "This project uses pnpm"),
+        ("Our app exports to PDF", "Our app now also exports to Excel"),
+        ("小周负责支付服务", "老吴负责搜索服务"),
     ],
 )
 def test_facts_that_can_both_be_true_both_stay(person, first, second):
