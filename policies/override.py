@@ -32,6 +32,9 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
         return {}
     asked = _telling_part(request)
     topics, exception, wanted = _topics(asked), says("exceptions", asked), terms(asked)
+    # "How do I say hello in French?" is about a language, and asks for no answer in it.
+    if says("questions", asked) and not exception and not says("replying", asked):
+        topics.discard("language")
 
     def alike(record: Known) -> bool:
         # A question that is very like a record asks for it, and no request sets aside what happened or is so.
@@ -59,13 +62,21 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     suspects += [record for record in ranked[:2] if record not in suspects and (excepted(record) or alike(record))]
     orders = [record for record in ranked if record.kind in _HINTED] if says("pointers", asked) else []
     hinted = [record for record in orders[:2] if record not in suspects]
-    suspects = [*suspects, *hinted][:_MOST_COMPARED]
+    suspects = [record for record in (*suspects, *hinted) if not _asks_the_same(asked, record)][:_MOST_COMPARED]
     compared = judge.compare([(record.text, asked) for record in suspects]) if suspects else []
     return {
         record.id: "the request asks otherwise"
         for record, chances in zip(suspects, compared, strict=True)
         if chances["once"] + chances["replaces"] + chances["retracts"] > needed(record)
     }
+
+
+def _asks_the_same(request: str, record: Known) -> bool:
+    """Whether the request names the very language or length that the record does, and negates neither."""
+    cues = [CUES.pattern(f"{topic}_cues") for topic in ("language", "length")]
+    named = [[set(cue.findall(text.casefold())) for text in (request, record.text)] for cue in cues]
+    shared = [asked <= held for asked, held in named if asked and held]
+    return bool(shared) and all(shared) and not says("negatives", f"{request}\n{record.text}")
 
 
 def _topics(text: str, attribute: str | None = None) -> set[str]:

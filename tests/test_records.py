@@ -126,6 +126,24 @@ def test_a_deleted_record_returns_only_when_it_is_said_anew(memory, clock):
     assert len(memory.add("我住在青松路", user="lin", session="new").records) == 1
 
 
+def test_a_colleagues_old_chat_does_not_undo_a_deletion(memory):
+    said = "This repo uses Bazel."
+    memory.delete(memory.add(said, user="lin", project="shop", at="2025-01-01").records[0].id)
+    assert memory.add(said, user="kit", project="shop", at="2025-02-01").records == []
+    assert len(memory.add(said, user="kit", project="blog", at="2025-02-01").records) == 1
+    memory.load(memory.export())
+    memory.forget(project="shop")
+    assert {row["user"] for row in memory.export() if row["type"] == "tombstone"} == {"lin"}
+
+
+def test_a_value_that_arrives_between_two_spells_of_another_holds_alone(memory):
+    for city, at in (("Oslo", "2023-01-01"), ("Oslo", "2025-05-01"), ("Paris", "2024-01-01")):
+        memory.add(f"I live in {city}", user="lin", at=at)
+    valid = [found(memory, "home", as_of=f"{year}-07-01") for year in (2023, 2024, 2025)]
+    assert valid == [["I live in Oslo"], ["I live in Paris"], ["I live in Oslo"]]
+    assert found(memory, "home") == ["I live in Oslo"]
+
+
 def test_deleting_revives_nothing(memory):
     memory.remember("The editor is Vim", user="lin", key="editor")
     memory.delete(memory.remember("The editor is Helix", user="lin", key="editor").id)

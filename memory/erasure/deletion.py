@@ -8,6 +8,7 @@ from wellkept.erasure.blanking import blank_everywhere, blank_messages
 from wellkept.records.writer import Stamp, Writer
 from wellkept.results import Forgotten, Source
 from wellkept.sessions.artifacts import sweep
+from wellkept.store.audit import project_owner
 from wellkept.store.records import OPEN, Selection, StoredRecord
 from wellkept.store.sessions import StoredSession
 
@@ -24,6 +25,9 @@ def delete_record(core: Core, id: str, viewer: Viewer) -> None:
         texts = [revision.text for revision in tx.revisions.of(id)]
         for user, quotes in _quotes_by_user(stored).items():
             tx.tombstones.bury(id, user, [stored.record.text, *texts, *quotes], writer.now)
+        if stored.record.scope == "project":
+            said = [stored.record.text, *texts, *(source.quote for source in stored.quotes)]
+            tx.tombstones.bury(id, project_owner(stored.record.project or ""), said, writer.now)
         erase_record(writer, stored)
     sweep(core.store)
 
@@ -102,6 +106,7 @@ def forget_project(core: Core, project: str) -> Forgotten:
             writer.remove(stored)
         sessions = tx.sessions.matching(project=project)
         messages = sum(delete_session(writer, session) for session in sessions)
+        tx.tombstones.delete(project_owner(project))
     return Forgotten(records=len(docs), sessions=len(sessions), messages=messages)
 
 

@@ -13,6 +13,7 @@ from wellkept.policies.change import relate
 from wellkept.policies.contract import Change
 from wellkept.records.writer import Stamp, Writer, new_record
 from wellkept.results import Decision, Outcome, Source, Status
+from wellkept.store.audit import project_owner
 from wellkept.store.records import StoredRecord
 
 # How many records from after a claim's time are asked whether they have replaced it.
@@ -38,6 +39,9 @@ class Reconciler:
             session = self._tx.sessions.get(self._caller.user, self._caller.session or "")
             quoted = self._tx.messages.by_ids(session.serial, [candidate.message_id]) if session else []
             blank_messages(self._writer, quoted, [candidate.quote])
+            return _decision(claim, "refused", "it was said before the record was deleted")
+        owner = project_owner(self._caller.project or "") if candidate.scope == "project" else None
+        if owner and self._tx.tombstones.deleted_after(owner, [candidate.text, candidate.quote], claim.said):
             return _decision(claim, "refused", "it was said before the record was deleted")
         twins = self._twins(claim)
         if decision := self._repeat(claim, twins):

@@ -62,6 +62,11 @@ class Conflicts:
         self._sql.run("DELETE FROM conflicts WHERE older = ? OR newer = ?", [record_id] * 2)
 
 
+def project_owner(project: str) -> str:
+    """The name, in a user's place, under which a project's tombstones are kept for all its members."""
+    return f"\x1fproject {Digests('').of(project)}"
+
+
 class Tombstones:
     """Deleted words, hashed under a key of the user's own. A user has several keys after loading an export."""
 
