@@ -87,4 +87,6 @@ def _open(weights: Path) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+    # On a CPU the fused step takes three times as long as the two that it replaces.
+    unfused = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)

@@ -20,7 +20,7 @@ Task = Literal["embed", "rerank"]
 Precision = Literal["int8", "float32"]
 
 # Raise it when an export's files or numbers change.
-FORMAT = 1
+FORMAT = 2
 
 _MANIFEST = "manifest.json"
 # Reading a larger file at every start would slow the first answer, so it is read only when its time has changed.

@@ -6,12 +6,15 @@ Only this process imports torch. It checks the export against sentence-transform
 import json
 import shutil
 import sys
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from wellkept.embedding.bert import rearrange
+from wellkept.embedding.int8 import quantise
 from wellkept.embedding.network import GRAPH_FILE, LAYOUT_FILE, TABLE_FILE, Layout, Network
 from wellkept.embedding.runtime import silence_telemetry
 from wellkept.embedding.tokens import PIECES_FILE, TOKENIZER_FILE, Pieces
@@ -25,7 +28,6 @@ _PROBES = (
     "def main():\n\treturn {'port': 5433}  # Straße, Привет, こんにちは " * 6 + "end",
 )
 _LEAST_COSINE = 0.97
-_BERT_FAMILY = ("bert", "roberta", "xlm-roberta")
 
 
 class _Given(torch.nn.Module):
@@ -68,14 +70,18 @@ def export(location: str, task: str, precision: str, target: Path) -> None:
     expected = _reference(model, task, layout)
     _save_tokenizer(model.tokenizer, location, target)
     _save_table(model.transformers_model, precision, target)
-    _save_graph(model, task, target / GRAPH_FILE)
+    ids = torch.arange(5, 14).unsqueeze(0)
+    sample = (ids, model.transformers_model.get_input_embeddings()(ids), torch.zeros_like(ids))
+    first_only = task == "rerank" or (len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls")
+    rearrange(model.transformers_model, first_only=first_only)
+    graph = _Graph(model, task).eval()
     if precision == "int8":
-        whole = (target / GRAPH_FILE).rename(target / "float32.onnx")
-        _quantise(whole, target / GRAPH_FILE)
+        quantise(small := deepcopy(graph))
+        _save_graph(small, sample, target / GRAPH_FILE)
         if _agrees(target, task, expected):
-            whole.unlink()
             return
-        whole.replace(target / GRAPH_FILE)  # This model does not survive int8, and right matters more than fast.
+    # Also for a model that does not survive int8, since right matters more than fast.
+    _save_graph(graph, sample, target / GRAPH_FILE)
     if not _agrees(target, task, expected):
         raise ValueError("its ONNX export gives other results; wrap the model in an object with `name` and `embed`")
 
@@ -146,37 +152,10 @@ def _save_table(transformer: Any, precision: str, target: Path) -> None:
     np.save(target / TABLE_FILE, table.astype(np.float16 if precision == "int8" else np.float32))
 
 
-def _save_graph(model: Any, task: str, file: Path) -> None:
-    ids = torch.arange(5, 14).unsqueeze(0)
-    sample = (ids, model.transformers_model.get_input_embeddings()(ids), torch.zeros_like(ids))
-    _skip_unread_tokens(model, task)
+def _save_graph(graph: _Graph, sample: tuple[torch.Tensor, ...], file: Path) -> None:
     names = ["ids", "words", "segments"]
     axes = {name: {1: "tokens"} for name in names}
-    graph = _Graph(model, task).eval()
     torch.onnx.export(graph, sample, file, input_names=names, dynamic_axes=axes, opset_version=17, dynamo=False)
-
-
-def _skip_unread_tokens(model: Any, task: str) -> None:
-    """When only the first token is pooled, the last layer's dense parts need not run for the others."""
-    transformer = model.transformers_model
-    first_only = task == "rerank" or (len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls")
-    if first_only and transformer.config.model_type in _BERT_FAMILY:
-        output = transformer.base_model.encoder.layer[-1].attention.output
-        output.register_forward_pre_hook(lambda _module, states: tuple(state[:, :1] for state in states))
-
-
-def _quantise(source: Path, target: Path) -> None:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    # Full-range weights overflow the 16-bit sums of processors without VNNI.
-    quantize_dynamic(
-        source,
-        target,
-        op_types_to_quantize=["MatMul"],
-        per_channel=True,
-        reduce_range=True,
-        weight_type=QuantType.QInt8,
-    )
 
 
 def main() -> None:

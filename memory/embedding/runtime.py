@@ -29,7 +29,9 @@ def open_session(graph: Path | bytes) -> Any:
     options.enable_mem_pattern = False  # It would keep a plan for every text length.
     options.log_severity_level = 3
     source = graph if isinstance(graph, bytes) else str(graph)
-    return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    # On a CPU the fused step takes three times as long as the two that it replaces.
+    unfused = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"], disabled_optimizers=unfused)
 
 
 class PerProcess(Generic[T]):

@@ -1,0 +1,110 @@
+"""The layers of a BERT-like model, arranged for one unpadded text. They give the same results with less work."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
+
+from wellkept.embedding.int8 import AfterGelu, Even
+
+_FAMILY = ("bert", "roberta", "xlm-roberta")
+
+
+def rearrange(transformer: Any, *, first_only: bool) -> None:
+    """Models of other kinds are left as they are. With `first_only`, only the first token's output is worked out."""
+    config = transformer.config
+    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
+    if config.model_type in _FAMILY and config.hidden_act == "gelu" and absolute and not config.is_decoder:
+        *lower, top = transformer.base_model.encoder.layer
+        layers = [*map(_Layer, lower), _FirstTokenLayer(top) if first_only else _Layer(top)]
+        transformer.base_model.encoder = _Encoder(layers)
+
+
+class _Encoder(nn.Module):
+    def __init__(self, layers: list[nn.Module]) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(*layers)
+
+    def forward(self, states: Tensor, *_given: object, **_options: object) -> Any:
+        return BaseModelOutputWithPastAndCrossAttentions(last_hidden_state=self.layers(states))
+
+
+class _Layer(nn.Module):
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        own = layer.attention.self
+        self.heads, self.width = own.num_attention_heads, own.all_head_size
+        self.attend = _dense(nn.Linear, torch.cat([own.query.weight, own.key.weight, own.value.weight]), None)
+        self.bias = torch.cat([own.query.bias, own.key.bias, own.value.bias])
+        self.rest = _Rest(layer, one_row=False)
+
+    def forward(self, states: Tensor) -> Tensor:
+        projected = self.attend(states).split(self.width, dim=2)
+        result: Tensor = self.rest(states, _attention(*projected, self.bias, self.heads))
+        return result
+
+
+class _FirstTokenLayer(nn.Module):
+    """One query needs no keys or values: their weights go onto the query, and onto the mean that it attends to."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        own = layer.attention.self
+        self.heads, self.size = own.num_attention_heads, own.attention_head_size
+        self.query = _dense(Even, own.query.weight, own.query.bias)
+        # The keys' bias raises every score of a head alike, and so changes nothing.
+        self.keys = own.key.weight.view(self.heads, self.size, -1) * self.size**-0.5
+        self.values = own.value.weight.view(self.heads, self.size, -1).transpose(1, 2).contiguous()
+        self.bias = own.value.bias
+        self.rest = _Rest(layer, one_row=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        first, width = states[:, :1], self.heads * self.size
+        sought = (self.query(first).view(self.heads, 1, self.size) @ self.keys).view(1, self.heads, width)
+        means = (sought @ states.transpose(1, 2)).softmax(-1) @ states
+        attended = (means.view(self.heads, 1, width) @ self.values).view(1, 1, width) + self.bias
+        result: Tensor = self.rest(first, attended)
+        return result
+
+
+class _Rest(nn.Module):
+    """All that follows a layer's attention."""
+
+    def __init__(self, layer: Any, *, one_row: bool) -> None:
+        super().__init__()
+        mix, widen, narrow = layer.attention.output.dense, layer.intermediate.dense, layer.output.dense
+        self.mix = _dense(Even, mix.weight, mix.bias)
+        self.widen = _dense(Even if one_row else nn.Linear, widen.weight, widen.bias)
+        self.narrow = _dense(Even if one_row else AfterGelu, narrow.weight, narrow.bias)
+        self.mixed_norm, self.norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
+
+    def forward(self, states: Tensor, attended: Tensor) -> Tensor:
+        states = self.mixed_norm(states + self.mix(attended))
+        result: Tensor = self.norm(states + self.narrow(functional.gelu(self.widen(states))))
+        return result
+
+
+class _Attention(torch.autograd.Function):
+    """Exported as ONNX Runtime's one step, in place of a dozen."""
+
+    @staticmethod
+    def forward(_context: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int) -> Tensor:
+        parts = zip((query, key, value), bias.chunk(3), strict=True)
+        query, key, value = ((part + own).unflatten(2, (heads, -1)).transpose(1, 2) for part, own in parts)
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+
+    @staticmethod
+    def symbolic(graph: Any, query: Any, key: Any, value: Any, bias: Any, heads: int) -> Any:
+        output = graph.op("com.microsoft::MultiHeadAttention", query, key, value, bias, num_heads_i=heads)
+        return output.setType(query.type())
+
+
+_attention: Any = _Attention.apply
+
+
+def _dense(kind: type[nn.Linear], weight: Tensor, bias: Tensor | None) -> nn.Linear:
+    dense = kind(weight.shape[1], weight.shape[0], bias=bias is not None)
+    dense.load_state_dict({"weight": weight} | ({} if bias is None else {"bias": bias}))
+    return dense
