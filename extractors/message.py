@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Role = Literal["system", "developer", "user", "assistant", "tool"]
 
@@ -25,7 +25,7 @@ class Message(BaseModel):
     parent: str | None = None
     tool_calls: list[Any] | None = None
     tool_call_id: str | None = None
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = Field(default_factory=dict)
     # The user's role carries it, but a harness wrote it: a reminder, command output, a parent agent's prompt.
     injected: bool = False
 

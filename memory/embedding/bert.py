@@ -20,6 +20,22 @@ def rearrange(transformer: Any, *, first_only: bool) -> None:
         *lower, top = transformer.base_model.encoder.layer
         layers = [*map(_Layer, lower), _FirstTokenLayer(top) if first_only else _Layer(top)]
         transformer.base_model.encoder = _Encoder(layers)
+        # RoBERTa counts positions from after its padding token's id.
+        start = 0 if config.model_type == "bert" else config.pad_token_id + 1
+        transformer.base_model.embeddings = _Embeddings(transformer.base_model.embeddings, start)
+
+
+class _Embeddings(nn.Module):
+    def __init__(self, embeddings: Any, start: int) -> None:
+        super().__init__()
+        self.word_embeddings, self.norm = embeddings.word_embeddings, embeddings.LayerNorm
+        self.places = embeddings.position_embeddings.weight.detach()[start:]
+        self.segments = embeddings.token_type_embeddings
+
+    def forward(self, input_ids: Tensor, token_type_ids: Tensor | None = None, **_options: object) -> Tensor:
+        segments = self.segments.weight[0] if token_type_ids is None else self.segments(token_type_ids)
+        result: Tensor = self.norm(self.word_embeddings(input_ids) + segments + self.places[: input_ids.shape[1]])
+        return result
 
 
 class _Encoder(nn.Module):

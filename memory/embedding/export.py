@@ -58,6 +58,7 @@ class _Graph(torch.nn.Module):
         features = first(features)
         if "token_embeddings" in features:
             features["attention_mask"] = torch.ones_like(features["token_embeddings"][:, :, 0], dtype=torch.int64)
+            features["cls_token_embeddings"] = features["token_embeddings"][:, 0]
         for module in rest:
             features = module(features)
         return features[self.output].reshape(1, -1)

@@ -24,7 +24,9 @@ class Dense(nn.Module):
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.steps, self.scales = rounded(linear.weight.detach())
+        # Some models look at a layer's weight, for its type.
+        self.weight = linear.weight.detach()
+        self.steps, self.scales = rounded(self.weight)
         self.bias, self.kind = linear.bias, type(linear)
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -66,7 +68,8 @@ class _Product(torch.autograd.Function):
         zero = graph.op("Constant", value_t=torch.zeros((), dtype=torch.int8))
         rest = () if bias is None else (zero, bias)
         output = graph.op("com.microsoft::DynamicQuantizeMatMul", rows, steps, scales, *rest)
-        return output.setType(rows.type().with_sizes([*rows.type().varyingSizes()[:-1], steps.type().sizes()[1]]))
+        sizes = rows.type().varyingSizes()
+        return output.setType(rows.type().with_sizes([*sizes[:-1], steps.type().sizes()[1]]) if sizes else rows.type())
 
 
 _product: Callable[..., Tensor] = _Product.apply

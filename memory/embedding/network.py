@@ -89,8 +89,8 @@ class Network:
 
 def _longest_first(run: Callable[[int], NDArray[np.float32]], lengths: list[int]) -> list[NDArray[np.float32]]:
     """`run` for every index. Starting with the longest lets the threads finish together."""
-    threads = min(len(lengths), _cores(), _MOST_THREADS)
-    if threads < 2 or sum(lengths) < _TOKENS_WORTH_THREADS:
+    threads = min(len(lengths), _cores(), _MOST_THREADS) if sum(lengths) >= _TOKENS_WORTH_THREADS else 1
+    if threads < 2:
         return [run(index) for index in range(len(lengths))]
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     with ThreadPoolExecutor(threads, thread_name_prefix="wellkept-model") as pool:
