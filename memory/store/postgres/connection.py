@@ -69,15 +69,18 @@ class GinKeywords:
             return bool(self._sql.rows(f"SELECT {ends.format('keywords')} = {ends.format('entries')}")[0][0])
 
     def verify(self) -> None:
-        if self._sql.rows("SELECT to_regclass('keywords_by_term') IS NULL")[0][0]:
+        if self._missing():
             raise KeywordsDamaged("the keyword index is missing")
 
     def reset(self) -> None:
         # Not dropped or truncated, since a reader's snapshot would then see an empty table.
-        if self._sql.rows("SELECT to_regclass('keywords_by_term') IS NULL")[0][0]:
+        if self._missing():
             self._sql.run("CREATE TABLE IF NOT EXISTS keywords (doc BIGINT PRIMARY KEY, terms BIGINT[] NOT NULL)")
             self._sql.run("CREATE INDEX keywords_by_term ON keywords USING gin (terms) WITH (fastupdate = off)")
         self._sql.run("DELETE FROM keywords")
+
+    def _missing(self) -> bool:
+        return bool(self._sql.rows("SELECT to_regclass('keywords_by_term') IS NULL")[0][0])
 
 
 @lru_cache(maxsize=512)
