@@ -24,6 +24,7 @@ ROWS = ("add", "search", "start", "memory", "context", "crowd", "large")
 SIZE_STEP = 20 * SESSION
 
 _WITH_MEM0 = ROWS[:4]
+# The things compared take turns, so that a change in the machine's speed falls on both.
 _REPEATS = 3
 _QUESTIONS = 200
 _CROWDED_USER = 500
@@ -56,32 +57,31 @@ class _Benchmark:
         self._questions = [(user, question) for question, user in askers.items()]
 
     def add(self) -> Iterator[Speed]:
-        ours, theirs = self._added
-        closed = self._messages / (ours["adding"] + ours["closing"])
+        runs = [self._added, *(self._add(self._folder / f"again-{number}") for number in range(1, _REPEATS))]
+        ours, theirs = ([self._messages / run["adding"] for run in side] for side in zip(*runs, strict=True))
+        closed = median(self._messages / (run["adding"] + run["closing"]) for run, _ in runs)
         note = (
             f"{self._messages:,} messages of {self._dataset.name}, whole sessions, extraction on; "
-            f"{closed:.0f}/s counting `close`, which waits for Chroma"
+            f"{_by_run(ours, theirs)}; {closed:.0f}/s counting `close`, which waits for Chroma"
         )
-        yield _beside_mem0(
-            "add", "messages/s", self._messages / ours["adding"], self._messages / theirs["adding"], note
-        )
+        yield _beside_mem0("add", "messages/s", median(ours), median(theirs), note)
 
     def search(self) -> Iterator[Speed]:
-        ours, theirs = (side["seconds"] for side in self._searched)
-        if not ours:
+        runs = [[run["seconds"] for run in side] for side in self._searched]
+        if not (count := len(runs[0][0])):
             raise InvalidInput(f"Timing searches takes at least two questions, and {self._dataset.name} has one.")
-        slow = " and ".join(f"{np.percentile(times, 95) * 1000:.1f}" for times in (ours, theirs))
-        note = f"{len(ours)} questions, each embedded afresh; 95th percentiles {slow} ms"
-        yield _beside_mem0("search_messages, median", "ms", _ms(ours), _ms(theirs), note)
+        ours, theirs = ([_ms(times) for times in side] for side in runs)
+        slow = " and ".join(f"{np.percentile(side, 95) * 1000:.1f}" for side in runs)
+        note = f"{count} questions, each embedded afresh; {_by_run(theirs, ours)}; 95th percentiles {slow} ms"
+        yield _beside_mem0("search_messages, median", "ms", median(ours), median(theirs), note)
 
     def start(self) -> Iterator[Speed]:
-        runs = [self._searched, *(self._search(self._questions[:1]) for _ in range(_REPEATS - 1))]
-        ours, theirs = (median(run["answered"] - run["spawned"] for run in side) for side in zip(*runs, strict=True))
-        note = f"median of {_REPEATS}, from starting Python, with the model on disk"
+        ours, theirs = (median(run["answered"] - run["spawned"] for run in side) for side in self._searched)
+        note = "from starting Python, with the model on disk"
         yield _beside_mem0("a new process's first answer", "s", ours, theirs, note)
 
     def memory(self) -> Iterator[Speed]:
-        ours, theirs = (side["megabytes"] for side in self._searched)
+        ours, theirs = (median(run["megabytes"] for run in side) for side in self._searched)
         yield _beside_mem0("peak memory of a searching process", "MB", ours, theirs, "resident, with its children")
 
     def context(self) -> Iterator[Speed]:
@@ -103,7 +103,6 @@ class _Benchmark:
         fresh(scale.grow, folder=small, start=0, stop=_CROWDED_USER + tenth, **growth)
         shutil.copytree(small, large)
         fresh(scale.grow, folder=large, start=_CROWDED_USER + tenth, stop=_CROWDED_USER + self._size, **growth)
-        # They take turns, so that a change in the machine's speed falls on both.
         runs = [fresh(scale.search, folder=each, count=_QUESTIONS)["seconds"] for each in [small, large] * _REPEATS]
         few, many = runs[0::2], runs[1::2]
         firsts = " and ".join(f"{_ms([run[0] for run in side]):.0f}" for side in (many, few))
@@ -159,24 +158,32 @@ class _Benchmark:
 
     @cached_property
     def _added(self) -> list[Figures]:
+        """Fills the stores that are searched."""
+        return self._add(self._folder)
+
+    @cached_property
+    def _searched(self) -> list[tuple[Figures, ...]]:
+        """Each side's runs."""
+        assert self._added
+        runs = [self._both(duel.search, self._folder, questions=self._questions) for _ in range(_REPEATS)]
+        return list(zip(*runs, strict=True))
+
+    def _add(self, folder: Path) -> list[Figures]:
         sessions = [
             {"user": history.id, "session": each.id, "at": each.at and each.at.isoformat(), "messages": each.batch()}
             for history in self._dataset.histories
             for each in history.sessions
         ]
-        return self._both(duel.add, sessions=sessions)
+        folder.mkdir(exist_ok=True)
+        return self._both(duel.add, folder, sessions=sessions)
 
-    @cached_property
-    def _searched(self) -> list[Figures]:
-        return self._search(self._questions)
-
-    def _search(self, questions: list[tuple[str, str]]) -> list[Figures]:
-        assert self._added
-        return self._both(duel.search, questions=questions)
-
-    def _both(self, job: Callable[..., Figures], **arguments: object) -> list[Figures]:
+    def _both(self, job: Callable[..., Figures], folder: Path, **arguments: object) -> list[Figures]:
         models = {"wellkept": self._model, "mem0": locate(self._model).location}
-        return [fresh(job, side=side, folder=self._folder / side, model=models[side], **arguments) for side in models]
+        return [fresh(job, side=side, folder=folder / side, model=models[side], **arguments) for side in models]
+
+
+def _by_run(above: Sequence[float], below: Sequence[float]) -> str:
+    return "by run " + ", ".join(f"{one / other:.1f}×" for one, other in zip(above, below, strict=True))
 
 
 def _beside_mem0(work: str, unit: str, ours: float, theirs: float, note: str) -> Speed:
