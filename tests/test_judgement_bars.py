@@ -36,7 +36,7 @@ def test_no_held_out_statement_is_trained_on():
     def plain(text):
         return re.sub(r"\[\[.*?\]\]|^A: |[\W_]", "", text).lower()
 
-    files = [*(ROOT / "training/examples").glob("messages-*"), *(ROOT / "training/examples").glob("pairs-*")]
+    files = [file for file in (ROOT / "training/examples").iterdir() if not file.name.startswith(("slots", "drills"))]
     trained = {plain(part) for file in files for part in re.split(r"\n| \| ", file.read_text("utf-8"))}
     tested = [row[side] for row in rows(ROOT / "training/heldout/updates.jsonl") for side in ("first", "second")]
     said = [
@@ -73,15 +73,16 @@ def test_stated_preferences_are_kept(memory, shared):
 def few_examples(tmp_path):
     folder = tmp_path / "examples"
     folder.mkdir()
-    for name in ("messages-en-life-1.txt", "pairs-zh-1.txt"):
+    for name in ("messages-en-life-1.txt", "pairs-zh-1.txt", "unlabelled-en.txt"):
         lines = (ROOT / "training/examples" / name).read_text("utf-8").splitlines()
         (folder / name).write_text("\n".join(lines[:30]), "utf-8")
     return folder
 
 
 def test_the_training_command_writes_weights_that_load_without_torch(few_examples, tmp_path):
-    weights = tmp_path / "judge.onnx"
-    options = ["--epochs=1", f"--examples={few_examples}", f"--checkpoints={tmp_path}", f"--output={weights}"]
+    weights = tmp_path / "weights"
+    options = ["--epochs=1", "--pruned-epochs=1", "--width=1500", f"--examples={few_examples}"]
+    options += [f"--checkpoints={tmp_path}", f"--output={weights}"]
     subprocess.run([sys.executable, "-m", "training", *options], cwd=ROOT, check=True, capture_output=True)
     script = f"""
 import pathlib, sys

@@ -6,8 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from wellkept.embedding.model import DEFAULT_MODEL, load
-from wellkept.embedding.runtime import open_session
+from wellkept.embedding.cache import exported
+from wellkept.embedding.model import DEFAULT_MODEL
+from wellkept.embedding.network import GRAPH_FILE, Network
+from wellkept.embedding.source import locate
+from wellkept.extractors.inference import open_session
 
 TEXTS = [
     "ok",
@@ -27,13 +30,13 @@ numpy.save("expected.npy", model.encode({TEXTS!r}))
 # The first output's weights are all at their largest, which is the worst case for sums kept in 16 bits.
 DENSE = """
 import numpy, torch
-from wellkept.embedding.int8 import quantise
+from wellkept.embedding.int8 import quantised
 torch.manual_seed(0)
 layer = torch.nn.Sequential(torch.nn.Linear(65, 16)).requires_grad_(False)
 layer[0].weight[0] = 0.1
 numpy.savez("dense.npz", weight=layer[0].weight, bias=layer[0].bias)
-quantise(layer)
-torch.onnx.export(layer, torch.ones(3, 65), "dense.onnx", input_names=["rows"], opset_version=17, dynamo=False)
+small = quantised(layer)
+torch.onnx.export(small, torch.ones(3, 65), "dense.onnx", input_names=["rows"], opset_version=17, dynamo=False)
 """
 
 
@@ -55,9 +58,14 @@ def dense(made):
 
 
 @pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("int8", 0.997)])
-def test_the_default_model_gives_the_vectors_of_sentence_transformers(made, precision, least):
-    cosines = (load(precision=precision).embed(TEXTS) * np.load(made / "expected.npy")).sum(axis=1)
+def test_the_default_model_gives_the_vectors_of_sentence_transformers(made, monkeypatch, precision, least):
+    monkeypatch.setenv("WELLKEPT_CACHE", str(made / "cache"))
+    folder = exported(locate(DEFAULT_MODEL), "embed", precision)
+    cosines = (Network(folder).encode(TEXTS) * np.load(made / "expected.npy")).sum(axis=1)
     assert cosines.min() > least
+    graph = (folder / GRAPH_FILE).read_bytes()
+    assert b"MultiHeadAttention" in graph
+    assert (b"DynamicQuantizeMatMul" in graph) == (precision == "int8")
 
 
 def test_a_huge_row_costs_the_others_no_precision(dense):

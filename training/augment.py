@@ -4,15 +4,15 @@ import random
 import re
 from collections.abc import Iterator
 
-from training.corpus import KEPT, Corpus, Pair, Segment, Tagged
+from training.corpus import KEPT, UNLABELLED, Corpus, Pair, Segment, Tagged
 from wellkept.extractors.local.labels import LASTING
 
 _CHINESE = re.compile("[一-鿿]")
 _CHINESE_STOPS = re.compile("[，。！？；]")
 _ENGLISH_STOPS = re.compile(r"[,.!?;](?=\s|$)")
 _STOPS = "，。！？；,.!?;:： \n"
-# What follows one of these would read as part of it.
-_FRAMES = {"fiction", "quote", "paste"}
+# What follows one of these may read as part of it.
+_FRAMES = {"fiction", "quote", "paste", UNLABELLED}
 # Whether the text is Chinese: what may stand between two statements instead of a full stop, and open the second.
 _LINKS = {
     False: [(", ", ""), (", ", "btw "), (", ", "and "), (" ", "and "), (". ", "also "), (". ", "anyway "), (" ", "")],

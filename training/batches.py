@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from training.corpus import KEPT, Corpus, Pair, Tagged
+from training.corpus import KEPT, UNLABELLED, Corpus, Pair, Tagged
 from training.network import PADDING
 from wellkept.extractors.local.inputs import WINDOW, Encoder, Inputs, message_inputs, pair_inputs
 from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, RELATIONS
@@ -67,7 +67,7 @@ def _message(message: Tagged, encoder: Encoder) -> Row:
     owners = [bisect_right(ends, last) for last in lasts]
     spans = []
     for index, (_, label, attribute) in enumerate(message.segments):
-        if index in owners:
+        if index in owners and label != UNLABELLED:
             first = owners.index(index) + 1
             target = ATTRIBUTES.index(attribute) if attribute else IGNORED
             spans.append(

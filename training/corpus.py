@@ -12,6 +12,8 @@ EXAMPLES = Path(__file__).parent / "examples"
 
 # The label of a statement that is known to be worth keeping, and no more.
 KEPT = "kept"
+# The label of a message that has none, where the small network has only the large one to go by.
+UNLABELLED = "unlabelled"
 
 _TAG = re.compile(r"\[\[([a-z]+)(?: ([a-z]+))?\]\]")
 _VALIDATION_SHARE = 14
@@ -53,6 +55,11 @@ def read(folder: Path = EXAMPLES) -> tuple[Corpus, Corpus]:
     for pair in pairs:
         (validation if _set_aside(pair.earlier) else training).pairs.append(pair)
     return training, validation
+
+
+def unlabelled(folder: Path = EXAMPLES) -> list[Tagged]:
+    lines = dict.fromkeys(_lines(folder, "unlabelled"))
+    return [Tagged((Segment(line.replace("\\n", "\n"), UNLABELLED, None),)) for line in lines]
 
 
 def parse_message(line: str) -> Tagged:

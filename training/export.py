@@ -1,35 +1,45 @@
 """Writes the network as int8 ONNX."""
 
-import tempfile
 from pathlib import Path
 
 import torch
+from torch import Tensor, nn
 
-from training.network import Network
-from wellkept.embedding.runtime import silence_telemetry
+from training.network import HEADS, Network
+from wellkept.embedding.bert import attention
+from wellkept.embedding.export import save_graph
+from wellkept.embedding.int8 import quantised
+from wellkept.extractors.local.network import RELATE_FILE, TAG_FILE
 
 
-def export(network: Network, target: Path) -> None:
-    silence_telemetry()
-    from onnxruntime.quantization import QuantType, quantize_dynamic
+class _Tagger(nn.Module):
+    """Reads one unpadded message, and so needs no mask."""
 
-    names = ["words", "positions", "marks", "sides"]
-    sample = (
-        torch.zeros(1, 9, network.places.embedding_dim),
-        *(torch.zeros(1, 9, dtype=torch.int64) for _ in range(3)),
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        whole = Path(scratch) / "float32.onnx"
-        torch.onnx.export(
-            network.eval(),
-            sample,
-            whole,
-            input_names=names,
-            output_names=["tags", "relations"],
-            dynamic_axes={name: {1: "tokens"} for name in [*names, "tags"]},
-            opset_version=17,
-            dynamo=False,
-        )
-        # Without VNNI, products of full-range weights saturate; seven bits give the same answers on every processor.
-        options = {"per_channel": True, "reduce_range": True, "op_types_to_quantize": ["MatMul"]}
-        quantize_dynamic(whole, target, weight_type=QuantType.QInt8, **options)
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, words: Tensor, positions: Tensor, marks: Tensor, sides: Tensor) -> Tensor:
+        states = self.network.embed(words, positions, marks)
+        for layer in self.network.stack:
+            states = layer.rest(
+                states, attention(*layer.attend(states).split(self.network.places.embedding_dim, 2), None, HEADS)
+            )
+        logits: Tensor = self.network.tag(states, sides)
+        return logits
+
+
+class _Relater(_Tagger):
+    def forward(self, words: Tensor, positions: Tensor, marks: Tensor, sides: Tensor) -> Tensor:
+        logits: Tensor = self.network.relate(self.network.read(words, positions, marks, sides), sides)
+        return logits
+
+
+@torch.no_grad()
+def export(network: Network, folder: Path) -> None:
+    small = quantised(network)
+    sample = {"words": torch.zeros(1, 9, network.places.embedding_dim)}
+    sample |= {name: torch.zeros(1, 9, dtype=torch.int64) for name in ("positions", "marks", "sides")}
+    folder.mkdir(parents=True, exist_ok=True)
+    save_graph(_Tagger(small), sample, folder / TAG_FILE)
+    save_graph(_Relater(small), sample, folder / RELATE_FILE)

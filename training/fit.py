@@ -1,16 +1,16 @@
 """The loss and the training loop."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from training import slots
 from training.augment import augmented
 from training.batches import IGNORED, Row, batches, rows, tensors
 from training.corpus import Corpus
+from training.imitation import imitation
 from training.network import Network
 from wellkept.extractors.local.inputs import Encoder
 from wellkept.extractors.local.labels import LABELS, LASTING, PASSING, PERSONAL, PROJECT
@@ -22,25 +22,28 @@ _WARM_UP = 0.05
 _NEW_PARTS = ("marks", "tag", "relate")
 _NEW_RATE = 3
 _WORD_DROPOUT = 0.03
-# How many examples each epoch draws from the tables of attributes.
-_DRAWN = {"pairs": 1700, "messages": 600}
 
 
 def fit(
     network: Network,
     corpus: Corpus,
-    tables: list[slots.Table],
+    draw: Callable[[random.Random], Corpus],
     encoder: Encoder,
     *,
     epochs: int,
     rate: float,
     seed: int,
+    teacher: Network | None = None,
 ) -> Iterator[float]:
-    """Trains in place, and yields the mean loss after each epoch."""
+    """Trains in place, and yields the mean loss after each epoch.
+
+    `draw` gives each epoch more examples. A teacher is imitated as well.
+    """
     rng = random.Random(seed)
-    varied = (augmented(corpus, slots.drawn(tables, rng, **_DRAWN), rng) for _ in range(epochs))
+    varied = (augmented(corpus, draw(rng), rng) for _ in range(epochs))
     plan = [batches(rows(examples, encoder), rng) for examples in varied]
-    steps = sum(map(len, plan))
+    if not (steps := sum(map(len, plan))):
+        return
     optimizer = _optimizer(network, rate)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP))
@@ -49,13 +52,15 @@ def fit(
         network.train()
         total = 0.0
         for batch in epoch:
-            words, *rest = tensors(batch, encoder)
+            words, positions, marks, sides = tensors(batch, encoder)
             # Hiding a few words stops the network from leaning on one cue.
-            kept = torch.rand(*words.shape[:2], 1) > _WORD_DROPOUT
+            inputs = words * (torch.rand(*words.shape[:2], 1) > _WORD_DROPOUT), positions, marks, sides
             # Twice as fast where the processor has bfloat16, and far slower where it has not.
             with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-                tags, relations = network(words * kept, *rest)
-            loss = _loss(batch, tags.float(), relations.float())
+                depths = network.read(*inputs)
+                tags, relations = network.decide(depths, sides)
+                unlike = imitation(teacher, batch, inputs, depths, tags, relations) if teacher else 0
+            loss = _loss(batch, tags.float(), relations.float()) + unlike / 32
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimizer.step()

@@ -6,13 +6,14 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wellkept.embedding.int8 import AfterGelu, Even
 from wellkept.extractors.local.inputs import ENCODER, MARKS, WINDOW
 from wellkept.extractors.local.labels import ATTRIBUTES, LABELS, RELATIONS
 
 PADDING = 2
 
 # The top two layers pool a text into one vector, and leave its tokens nearly alike (mean cosine 0.94).
-_WIDTH, _HEADS, _LAYERS = 384, 12, 4
+_WIDTH, HEADS, _LAYERS = 384, 12, 4
 # The encoder learnt on single texts, so its lower layers still read each side of a pair alone.
 _LAYERS_APART = 2
 _DROPOUT = 0.1
@@ -25,20 +26,23 @@ _PRETRAINED_NAMES = {
 }
 
 
-class _Layer(nn.Module):
+class Layer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.attend, self.mix = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)
-        self.widen, self.narrow = nn.Linear(_WIDTH, 4 * _WIDTH), nn.Linear(4 * _WIDTH, _WIDTH)
+        self.attend, self.mix = nn.Linear(_WIDTH, 3 * _WIDTH), Even(_WIDTH, _WIDTH)
+        self.widen, self.narrow = nn.Linear(_WIDTH, 4 * _WIDTH), AfterGelu(4 * _WIDTH, _WIDTH)
         self.mixed_norm, self.norm = nn.LayerNorm(_WIDTH, 1e-12), nn.LayerNorm(_WIDTH, 1e-12)
         self.drop = nn.Dropout(_DROPOUT)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        size = _WIDTH // _HEADS
-        heads = self.attend(states).view(states.shape[0], -1, 3 * _HEADS, size).transpose(1, 2)
-        query, key, value = heads.split(_HEADS, 1)
+        size = _WIDTH // HEADS
+        heads = self.attend(states).view(states.shape[0], -1, 3 * HEADS, size).transpose(1, 2)
+        query, key, value = heads.split(HEADS, 1)
         weights = (query @ key.transpose(2, 3) * size**-0.5 + mask).softmax(-1)
-        states = self.mixed_norm(states + self.drop(self.mix((weights @ value).transpose(1, 2).flatten(2))))
+        return self.rest(states, (weights @ value).transpose(1, 2).flatten(2))
+
+    def rest(self, states: Tensor, attended: Tensor) -> Tensor:
+        states = self.mixed_norm(states + self.drop(self.mix(attended)))
         result: Tensor = self.norm(states + self.drop(self.narrow(functional.gelu(self.widen(states)))))
         return result
 
@@ -48,9 +52,9 @@ class _Tag(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.own, self.whole = nn.Linear(_WIDTH, 256), nn.Linear(_WIDTH, 256)
+        self.own, self.whole = Even(_WIDTH, 256), Even(_WIDTH, 256)
         self.nearby = nn.Conv1d(256, 256, 7, padding=3, groups=256)
-        self.direct, self.decide = (nn.Linear(width, len(LABELS) + len(ATTRIBUTES) + 1) for width in (_WIDTH, 256))
+        self.direct, self.decide = (Even(width, len(LABELS) + len(ATTRIBUTES) + 1) for width in (_WIDTH, 256))
         self.drop = nn.Dropout(_DROPOUT)
 
     def forward(self, states: Tensor, sides: Tensor) -> Tensor:
@@ -67,8 +71,8 @@ class _Relate(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.project = nn.Linear(_WIDTH, 128)
-        self.compare = nn.Linear(3 * 128 + 3, 192)
-        self.decide = nn.Sequential(nn.Linear(4 * 192 + 128, 128), nn.GELU(), nn.Linear(128, len(RELATIONS)))
+        self.compare = Even(3 * 128 + 3, 192)
+        self.decide = nn.Sequential(Even(4 * 192 + 128, 128), nn.GELU(), Even(128, len(RELATIONS)))
         self.drop = nn.Dropout(_DROPOUT)
 
     def forward(self, depths: list[Tensor], sides: Tensor) -> Tensor:
@@ -94,14 +98,26 @@ class Network(nn.Module):
         self.places = nn.Embedding(WINDOW + 2, _WIDTH)
         self.marks = nn.Embedding.from_pretrained(torch.zeros(len(MARKS), _WIDTH), freeze=False)  # type: ignore[no-untyped-call]
         self.norm = nn.LayerNorm(_WIDTH, 1e-12)
-        self.layers = nn.ModuleList(_Layer() for _ in range(_LAYERS))
+        self.layers = nn.ModuleList(Layer() for _ in range(_LAYERS))
         self.drop = nn.Dropout(_DROPOUT)
         self.tag = _Tag()
         self.relate = _Relate()
 
     def forward(self, words: Tensor, positions: Tensor, marks: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's logits (labels, attributes, starts a segment), and each sequence's logits of relations."""
-        states = self.drop(self.norm(words + self.places(positions) + self.marks(marks)))
+        return self.decide(self.read(words, positions, marks, sides), sides)
+
+    @property
+    def stack(self) -> list[Layer]:
+        return [layer for layer in self.layers if isinstance(layer, Layer)]
+
+    def embed(self, words: Tensor, positions: Tensor, marks: Tensor) -> Tensor:
+        states: Tensor = self.drop(self.norm(words + self.places(positions) + self.marks(marks)))
+        return states
+
+    def read(self, words: Tensor, positions: Tensor, marks: Tensor, sides: Tensor) -> list[Tensor]:
+        """The words, and the states after every second layer."""
+        states = self.embed(words, positions, marks)
         apart = (sides[:, None, :, None] != sides[:, None, None, :]).float() * -1e4
         together = (sides[:, None, None, :] == PADDING).float() * -1e4
         depths = [words]
@@ -109,7 +125,10 @@ class Network(nn.Module):
             states = layer(states, apart if depth < _LAYERS_APART else together)
             if depth % 2:
                 depths.append(states)
-        return self.tag(states, sides), self.relate(depths, sides)
+        return depths
+
+    def decide(self, depths: list[Tensor], sides: Tensor) -> tuple[Tensor, Tensor]:
+        return self.tag(depths[-1], sides), self.relate(depths, sides)
 
 
 def pretrained() -> Network:

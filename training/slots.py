@@ -34,6 +34,15 @@ def read(folder: Path) -> list[Table]:
     return [_table(file.read_text("utf-8")) for file in sorted(folder.glob("slots-*.txt"))]
 
 
+def drills(folder: Path) -> list[Table]:
+    """The commonest attributes with many more values and wordings, in the frames of their language's table."""
+    tables = []
+    for file in sorted(folder.glob("drills-*.txt")):
+        frames = _table(file.with_name(file.name.replace("drills", "slots")).read_text("utf-8")).frames
+        tables.append(Table(_table(file.read_text("utf-8")).slots, frames))
+    return tables
+
+
 def drawn(tables: list[Table], rng: random.Random, *, pairs: int, messages: int) -> Corpus:
     corpus = Corpus([], [])
     while tables and len(corpus.pairs) < pairs:

@@ -1,24 +1,23 @@
 """Runs the trained network."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.extractors.inference import open_session, side_by_side
 from wellkept.extractors.local.inputs import SIDE, Encoder, Inputs, pair_inputs
 
-WEIGHTS = Path(__file__).with_name("judge.onnx")
+# The folder has the network twice, once under each head, since a graph runs whole whichever output is asked for.
+WEIGHTS = Path(__file__).with_name("weights")
+TAG_FILE, RELATE_FILE = "tag.onnx", "relate.onnx"
 
 Logits = NDArray[np.float32]
 
 # No text averages more, so the rest of a long statement need not be tokenized.
 _CHARACTERS_A_TOKEN = 10
-_MOST_THREADS = 8
-_TOKENS_WORTH_THREADS = 64
 
 
 class Network:
@@ -27,66 +26,32 @@ class Network:
     def __init__(self, encoder: Encoder, weights: Path = WEIGHTS) -> None:
         self.encoder = encoder
         self._weights = weights
-        self._session: Any = None
+        self._sessions: dict[str, Any] = {}
 
     def tag(self, messages: Sequence[Inputs]) -> list[Logits]:
         """For each token between the special ones, the logits of the labels, the attributes and a segment's start."""
-        return [logits[1:-1] for logits in self._run_all(messages, "tags")]
+        return [logits[1:-1] for logits in self._run_all(messages, TAG_FILE)]
 
     def relate(self, pairs: Sequence[tuple[str, str]]) -> list[Logits]:
         tokens = self.encoder.tokenize([text[: SIDE * _CHARACTERS_A_TOKEN] for pair in pairs for text in pair])
         sides = zip(tokens[::2], tokens[1::2], strict=True)
-        return self._run_all([pair_inputs(earlier, later) for (earlier, _), (later, _) in sides], "relations")
+        return self._run_all([pair_inputs(earlier, later) for (earlier, _), (later, _) in sides], RELATE_FILE)
 
-    def _run_all(self, sequences: Sequence[Inputs], output: str) -> list[Logits]:
+    def _run_all(self, sequences: Sequence[Inputs], file: str) -> list[Logits]:
         # Two threads may each open a session, and one is dropped. A lock could be left held in a forked child.
-        if sequences and self._session is None:
-            self._session = _open(self._weights)
+        if sequences and file not in self._sessions:
+            self._sessions[file] = open_session(self._weights / file)
 
-        options = _only_what_is_asked() if sequences else None
-
-        def run(inputs: Inputs) -> Logits:
-            ids, positions, marks, sides = np.array(inputs, dtype=np.int64)[:, None]
+        def run(index: int) -> Logits:
+            ids, positions, marks, sides = np.array(sequences[index], dtype=np.int64)[:, None]
             feed = {"words": self.encoder.lookup(ids), "positions": positions, "marks": marks, "sides": sides}
-            logits: Logits = self._session.run([output], feed, options)[0][0]
+            logits: Logits = self._sessions[file].run(None, feed)[0][0]
             return logits
 
-        threads = min(len(sequences), os.cpu_count() or 1, _MOST_THREADS)
-        if threads < 2 or sum(len(inputs.ids) for inputs in sequences) < _TOKENS_WORTH_THREADS:
-            return [run(inputs) for inputs in sequences]
-        with ThreadPoolExecutor(threads, thread_name_prefix="wellkept-judge") as pool:
-            try:
-                results = pool.map(run, sequences)
-            except RuntimeError:  # In an exit handler, Python takes no more work for threads.
-                results = map(run, sequences)
-            return list(results)
+        return side_by_side(run, [len(inputs.ids) for inputs in sequences])
 
 
 def softmax(logits: Logits) -> Logits:
     powers = np.exp(logits - logits.max())
     chances: Logits = powers / powers.sum()
     return chances
-
-
-def _only_what_is_asked() -> Any:
-    """By default both heads would run, whichever is asked for."""
-    import onnxruntime
-
-    options = onnxruntime.RunOptions()
-    options.only_execute_path_to_fetches = True
-    return options
-
-
-def _open(weights: Path) -> Any:
-    """A session with no threads of its own, so that it idles at no cost and survives a fork."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False
-    options.log_severity_level = 3
-    # On a CPU the fused step takes three times as long as the two that it replaces.
-    unfused = ["SkipLayerNormFusion"]
-    return onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)

@@ -1,5 +1,6 @@
 """The layers of a BERT-like model, arranged for one unpadded text. They give the same results with less work."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -12,17 +13,16 @@ from wellkept.embedding.int8 import AfterGelu, Even
 _FAMILY = ("bert", "roberta", "xlm-roberta")
 
 
-def rearrange(transformer: Any, *, first_only: bool) -> None:
-    """Models of other kinds are left as they are. With `first_only`, only the first token's output is worked out."""
-    config = transformer.config
-    absolute = getattr(config, "position_embedding_type", "absolute") == "absolute"
-    if config.model_type in _FAMILY and config.hidden_act == "gelu" and absolute and not config.is_decoder:
-        *lower, top = transformer.base_model.encoder.layer
-        layers = [*map(_Layer, lower), _FirstTokenLayer(top) if first_only else _Layer(top)]
-        transformer.base_model.encoder = _Encoder(layers)
-        # RoBERTa counts positions from after its padding token's id.
-        start = 0 if config.model_type == "bert" else config.pad_token_id + 1
-        transformer.base_model.embeddings = _Embeddings(transformer.base_model.embeddings, start)
+def rearrange(transformer: Any, *, first_only: bool) -> bool:
+    """False for a model of another kind. With `first_only`, only the first token's output is worked out."""
+    config, base = transformer.config, transformer.base_model
+    if config.model_type not in _FAMILY or config.hidden_act != "gelu" or config.output_hidden_states:
+        return False
+    *lower, top = base.encoder.layer
+    base.encoder = _Encoder([*map(_Layer, lower), _FirstTokenLayer(top) if first_only else _Layer(top)])
+    # RoBERTa counts positions from after its padding token's id.
+    base.embeddings = _Embeddings(base.embeddings, 0 if config.model_type == "bert" else config.pad_token_id + 1)
+    return True
 
 
 class _Embeddings(nn.Module):
@@ -58,7 +58,7 @@ class _Layer(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         projected = self.attend(states).split(self.width, dim=2)
-        result: Tensor = self.rest(states, _attention(*projected, self.bias, self.heads))
+        result: Tensor = self.rest(states, attention(*projected, self.bias, self.heads))
         return result
 
 
@@ -106,18 +106,19 @@ class _Attention(torch.autograd.Function):
     """Exported as ONNX Runtime's one step, in place of a dozen."""
 
     @staticmethod
-    def forward(_context: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int) -> Tensor:
-        parts = zip((query, key, value), bias.chunk(3), strict=True)
-        query, key, value = ((part + own).unflatten(2, (heads, -1)).transpose(1, 2) for part, own in parts)
+    def forward(_context: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, heads: int) -> Tensor:
+        joined = torch.cat([query, key, value], 2) + (0 if bias is None else bias)
+        query, key, value = joined.view(1, query.shape[1], 3 * heads, -1).transpose(1, 2).chunk(3, 1)
         return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
     @staticmethod
     def symbolic(graph: Any, query: Any, key: Any, value: Any, bias: Any, heads: int) -> Any:
-        output = graph.op("com.microsoft::MultiHeadAttention", query, key, value, bias, num_heads_i=heads)
+        rest = () if bias is None else (bias,)
+        output = graph.op("com.microsoft::MultiHeadAttention", query, key, value, *rest, num_heads_i=heads)
         return output.setType(query.type())
 
 
-_attention: Any = _Attention.apply
+attention: Callable[..., Tensor] = _Attention.apply
 
 
 def _dense(kind: type[nn.Linear], weight: Tensor, bias: Tensor | None) -> nn.Linear:

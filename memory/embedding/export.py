@@ -14,9 +14,8 @@ import numpy as np
 import torch
 
 from wellkept.embedding.bert import rearrange
-from wellkept.embedding.int8 import quantise
+from wellkept.embedding.int8 import quantised
 from wellkept.embedding.network import GRAPH_FILE, LAYOUT_FILE, TABLE_FILE, Layout, Network
-from wellkept.embedding.runtime import silence_telemetry
 from wellkept.embedding.tokens import PIECES_FILE, TOKENIZER_FILE, Pieces
 
 # Attention costs the square of the length, and one vector says little about more than this.
@@ -46,7 +45,7 @@ class _Graph(torch.nn.Module):
         super().__init__()
         self.model = model
         self.output = "sentence_embedding" if task == "embed" else "scores"
-        self.given = _Given()
+        self.given, self.first_only = _Given(), False
         model.transformers_model.set_input_embeddings(self.given)
 
     def forward(self, ids: torch.Tensor, words: torch.Tensor, segments: torch.Tensor) -> Any:
@@ -58,7 +57,8 @@ class _Graph(torch.nn.Module):
         features = first(features)
         if "token_embeddings" in features:
             features["attention_mask"] = torch.ones_like(features["token_embeddings"][:, :, 0], dtype=torch.int64)
-            features["cls_token_embeddings"] = features["token_embeddings"][:, 0]
+            if self.first_only:
+                features["cls_token_embeddings"] = features["token_embeddings"][:, 0]
         for module in rest:
             features = module(features)
         return features[self.output].reshape(1, -1)
@@ -71,18 +71,16 @@ def export(location: str, task: str, precision: str, target: Path) -> None:
     expected = _reference(model, task, layout)
     _save_tokenizer(model.tokenizer, location, target)
     _save_table(model.transformers_model, precision, target)
-    ids = torch.arange(5, 14).unsqueeze(0)
-    sample = (ids, model.transformers_model.get_input_embeddings()(ids), torch.zeros_like(ids))
-    first_only = task == "rerank" or (len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls")
-    rearrange(model.transformers_model, first_only=first_only)
-    graph = _Graph(model, task).eval()
+    ids = torch.tensor([model.tokenizer(_PROBES[1])["input_ids"][: layout.length]])
+    words = model.transformers_model.get_input_embeddings()(ids)
+    sample = {"ids": ids, "words": words, "segments": torch.zeros_like(ids)}
+    graph = _leanest(_Graph(model, task), task, sample)
     if precision == "int8":
-        quantise(small := deepcopy(graph))
-        _save_graph(small, sample, target / GRAPH_FILE)
+        save_graph(quantised(graph), sample, target / GRAPH_FILE)
         if _agrees(target, task, expected):
             return
     # Also for a model that does not survive int8, since right matters more than fast.
-    _save_graph(graph, sample, target / GRAPH_FILE)
+    save_graph(graph, sample, target / GRAPH_FILE)
     if not _agrees(target, task, expected):
         raise ValueError("its ONNX export gives other results; wrap the model in an object with `name` and `embed`")
 
@@ -153,14 +151,31 @@ def _save_table(transformer: Any, precision: str, target: Path) -> None:
     np.save(target / TABLE_FILE, table.astype(np.float16 if precision == "int8" else np.float32))
 
 
-def _save_graph(graph: _Graph, sample: tuple[torch.Tensor, ...], file: Path) -> None:
-    names = ["ids", "words", "segments"]
-    axes = {name: {1: "tokens"} for name in names}
-    torch.onnx.export(graph, sample, file, input_names=names, dynamic_axes=axes, opset_version=17, dynamo=False)
+def _leanest(graph: _Graph, task: str, sample: dict[str, torch.Tensor]) -> _Graph:
+    """A rearranged copy, if that gives the same result."""
+    lean = deepcopy(graph)
+    model = lean.model
+    lean.first_only = task == "rerank" or (len(model) > 1 and getattr(model[1], "pooling_mode", None) == "cls")
+    if not rearrange(model.transformers_model, first_only=lean.first_only):
+        return graph
+    return lean if torch.allclose(lean(**sample), graph(**sample), rtol=1e-3, atol=1e-4) else graph
+
+
+def save_graph(graph: torch.nn.Module, sample: dict[str, torch.Tensor], file: Path) -> None:
+    """The sample has the inputs by name, each of one text with its tokens along the second axis."""
+    torch.onnx.export(
+        graph.eval(),
+        tuple(sample.values()),
+        file,
+        input_names=list(sample),
+        dynamic_axes={name: {1: "tokens"} for name in sample},
+        opset_version=17,
+        dynamo=False,
+        autograd_inlining=False,
+    )
 
 
 def main() -> None:
-    silence_telemetry()
     location, task, precision, target = sys.argv[1:]
     try:
         with torch.no_grad():

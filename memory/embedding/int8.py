@@ -1,10 +1,13 @@
 """Dense layers in int8, for the export."""
 
 from collections.abc import Callable
-from typing import Any
+from copy import deepcopy
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+
+M = TypeVar("M", bound=nn.Module)
 
 
 class Even(nn.Linear):
@@ -15,7 +18,7 @@ class AfterGelu(nn.Linear):
     """A dense layer whose inputs are all above -0.2."""
 
 
-class Dense(nn.Module):
+class _Dense(nn.Module):
     """Stands in for a `Linear`, and is exported as ONNX Runtime's int8 product.
 
     That product gives all its input one scale. The first and last tokens of a text can be thirty times the size of the
@@ -26,7 +29,7 @@ class Dense(nn.Module):
         super().__init__()
         # Some models look at a layer's weight, for its type.
         self.weight = linear.weight.detach()
-        self.steps, self.scales = rounded(self.weight)
+        self.steps, self.scales = _rounded(self.weight)
         self.bias, self.kind = linear.bias, type(linear)
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -37,22 +40,23 @@ class Dense(nn.Module):
         return products if self.bias is None else products + self.bias
 
 
-def quantise(module: nn.Module) -> None:
-    """Replace every dense layer under the module, but for subclasses that may work otherwise."""
-    for name, child in module.named_children():
-        if isinstance(child, nn.Linear) and type(child) in (nn.Linear, Even, AfterGelu):
-            setattr(module, name, Dense(child))
-        else:
-            quantise(child)
+def quantised(model: M) -> M:
+    """A copy with every dense layer replaced, but for subclasses that may work otherwise."""
+    model = deepcopy(model)
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear) and type(child) in (nn.Linear, Even, AfterGelu):
+                setattr(parent, name, _Dense(child))
+    return model
 
 
-def rounded(weights: Tensor) -> tuple[Tensor, Tensor]:
+def _rounded(weights: Tensor) -> tuple[Tensor, Tensor]:
     """The weights as whole steps, with a column for each output, and the size of each column's step.
 
     Processors without VNNI add the products of two neighbouring inputs, each up to 255, in 16 bits. So that this cannot
     overflow, no two neighbouring weights add up to more than 128 steps.
     """
-    pairs = nn.functional.pad(weights, (0, weights.shape[1] % 2)).unflatten(1, (-1, 2)).sum(2)
+    pairs = nn.functional.pad(weights, (0, weights.shape[1] % 2)).reshape(len(weights), -1, 2).sum(2)
     scales = torch.cat([weights, pairs], 1).abs().amax(1).clamp(min=1e-12) / 127
     return (weights / scales[:, None]).round().to(torch.int8).T.contiguous(), scales
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wellkept.embedding.cache import FORMAT, Precision, exported
 from wellkept.embedding.network import CHARACTERS_PER_TOKEN, Network
-from wellkept.embedding.runtime import PerProcess
+from wellkept.embedding.per_process import PerProcess
 from wellkept.embedding.source import Source, locate
 from wellkept.embedding.tokens import Tokens
 from wellkept.extractors.errors import InvalidInput

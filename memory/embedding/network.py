@@ -1,17 +1,16 @@
 """An exported model: its tokenizer, its word-embedding table and the graph that reads the table's rows."""
 
 import json
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.embedding.runtime import PerProcess, open_session
+from wellkept.embedding.per_process import PerProcess
 from wellkept.embedding.tokens import open_tokenizer
+from wellkept.extractors.inference import open_session, side_by_side
 
 GRAPH_FILE = "graph.onnx"
 TABLE_FILE = "table.npy"
@@ -19,9 +18,6 @@ LAYOUT_FILE = "layout.json"
 
 # No tokenizer averages more characters a token on real text, so the rest of a huge text need not be read.
 CHARACTERS_PER_TOKEN = 8
-_MOST_THREADS = 8
-# Below this much work, starting threads costs more than it saves.
-_TOKENS_WORTH_THREADS = 96
 
 
 class Layout(NamedTuple):
@@ -84,23 +80,4 @@ class Network:
             output: NDArray[np.float32] = session.run(None, {name: feed[name] for name in names})[0][0]
             return output.copy()
 
-        return _longest_first(run, [len(tokens) for tokens, _ in inputs])
-
-
-def _longest_first(run: Callable[[int], NDArray[np.float32]], lengths: list[int]) -> list[NDArray[np.float32]]:
-    """`run` for every index. Starting with the longest lets the threads finish together."""
-    threads = min(len(lengths), _cores(), _MOST_THREADS) if sum(lengths) >= _TOKENS_WORTH_THREADS else 1
-    if threads < 2:
-        return [run(index) for index in range(len(lengths))]
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    with ThreadPoolExecutor(threads, thread_name_prefix="wellkept-model") as pool:
-        try:
-            outputs = pool.map(run, order)
-        except RuntimeError:  # An exit handler may embed, and by then Python takes no more work for threads.
-            outputs = map(run, order)
-        done = dict(zip(order, outputs, strict=True))
-    return [done[index] for index in range(len(lengths))]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return side_by_side(run, [len(tokens) for tokens, _ in inputs])

@@ -5,7 +5,7 @@ from functools import cache
 
 from wellkept.embedding.cache import exported
 from wellkept.embedding.network import Network
-from wellkept.embedding.runtime import PerProcess
+from wellkept.embedding.per_process import PerProcess
 from wellkept.embedding.source import locate
 
 RERANK_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
