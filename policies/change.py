@@ -1,11 +1,11 @@
 """How a new statement bears on what is known. Losing a true fact is worse than keeping a stale one."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from wellkept.extractors.contract import Candidate, Judge, Relation
 from wellkept.extractors.local.dates import NOTE
 from wellkept.policies.contract import Change, Known
+from wellkept.policies.edits import one_swap, two_swaps
 from wellkept.policies.language import CUES, numbers, says, terms, words
 
 # Probabilities, chosen on the validation slice of the training examples.
@@ -30,6 +30,7 @@ _SINGLE_VALUED = (
     *("self.name", "self.age", "self.home", "self.employer"),
 )
 _MANY_VALUED = ("self.allergy", "self.language", "self.pet", "self.skill", "self.hobby", "self.health", "self.media")
+_ANNOUNCEMENTS = {"self.home": "new_homes", "self.employer": "new_employers"}
 _REPLY_KEYS = {"reply.language", "reply.length", "reply.format"}
 
 Chances = dict[Relation, float]
@@ -59,6 +60,8 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
         if _differ_in_numbers(candidate.text, record.text):
             # The same thing with another figure is a new value, or else another occasion.
             repeats, ends = 0.0, ends + repeats * ("event" not in (candidate.kind, record.kind))
+        if candidate.attribute == record.attribute and _attribute(record) in _SINGLE_VALUED:
+            repeats, ends = _of_one_value(candidate, record, repeats, ends)
         if record.kind == "state" and chances["closes"] > _POINTED_AT:
             closes.append(record.id)
         elif repeats > max(_DUPLICATE, _MERGE_ODDS * ends):
@@ -76,10 +79,20 @@ def _assertion(candidate: Candidate, compared: list[tuple[Known, Chances]]) -> C
     return Change(closes=closes, reason="it ends an open wait") if closes else Change()
 
 
+def _of_one_value(candidate: Candidate, record: Known, repeats: float, ends: float) -> tuple[float, float]:
+    """The chances of a repeat and of an end, corrected for an attribute that holds one value."""
+    if one_swap(candidate.text, record.text):
+        # The judge may take two cities for one. A merge would lose the new, and the newer words are right both ways.
+        return 0.0, 1.0 if says("changes", candidate.text) else ends + repeats
+    cue = _ANNOUNCEMENTS.get(_attribute(record))
+    announced = cue and says(cue, candidate.text) and not terms(candidate.text) & terms(record.text)
+    return (0.0, 1.0) if announced else (repeats, ends)
+
+
 def _needed(candidate: Candidate, record: Known) -> float:
     """How sure the judge must be of a replacement: less for each other sign of one."""
     same = _same_attribute(candidate, record)
-    attribute = (record.attribute or "").partition("@")[0]
+    attribute = _attribute(record)
     arity = (attribute in _SINGLE_VALUED) - (attribute in _MANY_VALUED) if same else 0
     related = same or bool(terms(candidate.text, "reporting_words") & terms(record.text))
     return _REPLACES[related + arity + says("changes", candidate.text)]
@@ -147,19 +160,7 @@ def _may_replace(candidate: Candidate, record: Known) -> bool:
         return True
     if adds or (candidate.key != record.key and {candidate.key, record.key} <= _REPLY_KEYS):
         return False
-    return changes or candidate.attribute in _SINGLE_VALUED or not _parallel(candidate.text, record.text)
-
-
-def _parallel(first: str, second: str) -> bool:
-    """One frame with two slots filled otherwise, as in "Ana owns billing" and "Raj owns search", is another fact."""
-    old, new = words(first), words(second)
-    steps = SequenceMatcher(None, old, new).get_opcodes()
-    edits = [place for place, step in enumerate(steps) if step[0] != "equal"]
-    if [steps[place][0] for place in edits] != ["replace", "replace"]:
-        return False
-    _, start, end, _, _ = steps[edits[0] + 1]
-    # A single Chinese character between them may match by chance.
-    return len("".join(old[start:end])) > 1
+    return changes or candidate.attribute in _SINGLE_VALUED or not two_swaps(candidate.text, record.text)
 
 
 def _apart(candidate: Candidate, record: Known) -> bool:
@@ -173,6 +174,10 @@ def _same_attribute(candidate: Candidate, record: Known) -> bool:
         (attribute or "").partition("@")[0].rpartition(".")[2] for attribute in (candidate.attribute, record.attribute)
     ]
     return bool(names[0] and names[0] == names[1]) or bool(candidate.key and candidate.key == record.key)
+
+
+def _attribute(record: Known) -> str:
+    return (record.attribute or "").partition("@")[0]
 
 
 def _speaker(attribute: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wellkept.extractors.contract import Judge
+from wellkept.extractors.contract import Judge, Relation
 from wellkept.extractors.local.structure import own_words, sentences
 from wellkept.policies.contract import Known
 from wellkept.policies.language import CUES, says, terms
@@ -67,8 +67,19 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
     return {
         record.id: "the request asks otherwise"
         for record, chances in zip(suspects, compared, strict=True)
-        if chances["once"] + chances["replaces"] + chances["retracts"] > needed(record)
+        if _against(asked, record, chances) > needed(record)
     }
+
+
+def _against(request: str, record: Known, chances: dict[Relation, float]) -> float:
+    """How likely the request is to ask the opposite. The judge is poor with languages, so their names count."""
+    cue, request = CUES.pattern("language_cues"), request.casefold()
+    asked, held = set(cue.findall(request)), set(cue.findall(record.text.casefold()))
+    refused = {name[0] for name in cue.finditer(request) if says("refusals", request[: name.start()])}
+    if refused & held and record.attribute == "reply.language" and not says("negatives", record.text):
+        return 1.0
+    other = bool(asked - refused and held) and asked.isdisjoint(held) and request.isascii() == record.text.isascii()
+    return chances["once"] + chances["replaces"] + chances["retracts"] + other * chances["duplicate"]
 
 
 def _asks_the_same(request: str, record: Known) -> bool:

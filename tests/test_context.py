@@ -104,6 +104,8 @@ def test_a_request_overrides_for_itself_alone(memory):
         ("Keep answers short", "Keep it short this time", True),
         ("Always answer in English", "How do I say hello in French?", True),
         ("Always answer in English", "Could you answer in French?", False),
+        ("Always answer in English", "Don't answer in English this time", False),
+        ("Always answer in English", "Don't forget to answer in English", True),
     ],
 )
 def test_only_a_request_that_asks_otherwise_overrides(memory, standing, asked, stays):

@@ -225,12 +225,23 @@ def test_a_relative_date_counts_from_when_and_where_it_was_said(person):
     assert "2025-03-01" in record.text
 
 
+@pytest.mark.parametrize("new", ["I joined the payments team", "I joined Toastmasters", "My sister joined Shopify"])
+def test_joining_something_else_ends_no_job(person, new):
+    [job] = person.says("I work at Siemens").records
+    person.says(new)
+    assert job in person.records()
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         ("我用 Tab 缩进", "以后改用四个空格"),
         ("I like olives", "I can't stand olives now"),
         ("I live in Gdansk", "I moved to Vilnius"),
+        ("我住在北京", "我住在上海"),
+        ("I work at Siemens", "I started at Nokia"),
+        ("I work at Google", "I work at Stripe now"),
+        ("I prefer short answers", "I prefer long answers"),
         ("The preview server runs on port 4100", "The preview server port is 4700"),
         ("Always answer in Danish", "From now on, answer in Czech"),
     ],
