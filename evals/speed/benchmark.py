@@ -57,7 +57,10 @@ class _Benchmark:
         self._questions = [(user, question) for question, user in askers.items()]
 
     def add(self) -> Iterator[Speed]:
-        runs = [self._added, *(self._add(self._folder / f"again-{number}") for number in range(1, _REPEATS))]
+        runs = [self._added]
+        while len(runs) < _REPEATS:
+            with tempfile.TemporaryDirectory(dir=self._folder) as again:
+                runs.append(self._add(Path(again)))
         ours, theirs = ([self._messages / run["adding"] for run in side] for side in zip(*runs, strict=True))
         closed = median(self._messages / (run["adding"] + run["closing"]) for run, _ in runs)
         note = (
@@ -174,7 +177,6 @@ class _Benchmark:
             for history in self._dataset.histories
             for each in history.sessions
         ]
-        folder.mkdir(exist_ok=True)
         return self._both(duel.add, folder, sessions=sessions)
 
     def _both(self, job: Callable[..., Figures], folder: Path, **arguments: object) -> list[Figures]:
