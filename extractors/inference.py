@@ -1,5 +1,6 @@
 """ONNX Runtime, set up to send nothing, to idle at no cost and to survive a fork."""
 
+import ctypes
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -15,10 +16,10 @@ _MOST_THREADS = 8
 _TOKENS_A_THREAD = 12
 
 
-def open_session(graph: Path) -> Any:
-    """A session that computes on the calling thread.
+def open_session(graph: Path, *, helped: bool = False) -> Any:
+    """A session that computes on the calling thread. `side_by_side` runs it on several to use more cores.
 
-    With no threads of its own it cannot spin while idle, and `side_by_side` runs it on several to use more cores.
+    If `helped`, a thread of its own shares each run and sleeps between runs. A forked child must open another.
     """
     # Official builds report to their maker by default.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -26,12 +27,17 @@ def open_session(graph: Path) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = min(1 + helped, _cores()), 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # It would keep a plan for every text length.
     options.log_severity_level = 3
     # On a CPU the fused step takes three times as long as the two that it replaces.
     unfused = ["SkipLayerNormFusion"]
-    return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)
+    session = onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"], disabled_optimizers=unfused)
+    if helped:
+        # It is never freed: as a forked child ends, that would wait for a thread which only the parent has.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+    return session
 
 
 def side_by_side(run: Callable[[int], T], lengths: Sequence[int]) -> list[T]:

@@ -10,7 +10,7 @@ from wellkept.caller import Caller
 from wellkept.core import Core, healing
 from wellkept.embedding.model import Model
 from wellkept.indexes.indexing import VERIFIED, WAS_VERIFIED, text_of
-from wellkept.indexes.vector_index import Vectors
+from wellkept.indexes.vector_index import Coming
 from wellkept.recall import rerank as reranking
 from wellkept.recall.documents import message_text
 from wellkept.recall.ranking import Ranked, rank
@@ -63,12 +63,12 @@ def search_messages(
         if threads is None and projects is not None:
             threads = [serial for each in (None, *projects) for serial in tx.sessions.serials_open_to(user, each)]
         found = best_messages(core, tx, query, vector, user, threads, _depth(limit, rerank))
-        sessions = tx.sessions.by_serials(list({stored.thread for _, stored in found}))
+        sessions = tx.sessions.ids(list({stored.thread for _, stored in found}))
     ranked, messages = [each for each, _ in found], {each.row: stored for each, stored in found}
     if rerank:
         ranked = reranking.rerank(query, [message_text(stored.message) for _, stored in found], ranked)
     return [
-        MessageHit(message=messages[row].message, session=sessions[messages[row].thread].id, score=score, why=why)
+        MessageHit(message=messages[row].message, session=sessions[messages[row].thread], score=score, why=why)
         for row, score, why in ranked[:limit]
     ]
 
@@ -77,7 +77,7 @@ def best_messages(
     core: Core,
     tx: Transaction,
     query: str,
-    vector: Vectors | None,
+    vector: Coming | None,
     user: str,
     threads: Sequence[int] | None,
     limit: int,
@@ -90,7 +90,7 @@ def best_messages(
     if not len(pool):
         return []
     if vector is None:
-        vector = core.indexes.vectorizer.query(Survey.of(pool).speakers.in_first_person(query))
+        vector = core.indexes.vectorizer.query_soon(Survey.of(pool).speakers.in_first_person(query))
     allowed = pool.columns["length"] > 0
     if threads is not None:
         allowed &= np.isin(pool.columns["thread"], threads)

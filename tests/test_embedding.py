@@ -117,6 +117,25 @@ def test_a_vector_depends_on_its_text_alone():
     network = Network(cache.exported(locate(DEFAULT_MODEL), "embed", "int8"))
     texts = ["short", "a rather longer text " * 30, "中文"]
     assert np.array_equal(network.encode(texts), [network.encode([text])[0] for text in texts])
+    assert np.allclose(network.encode(texts), [network.encode([text], urgent=True)[0] for text in texts], atol=1e-3)
+
+
+def test_a_forked_child_searches_and_ends_after_its_parent_has_searched(location):
+    script = f"""
+import os, sys
+from wellkept import Memory, Settings
+def search(query):
+    with Memory({str(location)!r}, settings=Settings(flush_on_close=False)) as memory:
+        memory.add("I live in Leeds", user="lin", session="s", extract=False)
+        assert memory.search_messages(query, user="lin")
+search("Where do I live?")
+for number in range(3):
+    if not (child := os.fork()):
+        search(f"Which town, {{number}}?")
+        sys.exit(7)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
 def test_no_text_is_embedded_twice(memory, monkeypatch):

@@ -67,13 +67,14 @@ class Model:
         if not len(texts):
             return self._embed([""], query=False)[:0]
         network, recent = self._network.get(), self._recent.get()
-        query = query and network.layout.query_prompt != network.layout.document_prompt
+        prompted = query and network.layout.query_prompt != network.layout.document_prompt
         heads = [text.lstrip()[: network.layout.length * CHARACTERS_PER_TOKEN] for text in texts]
-        keys = [_key(head, query) for head in heads]
+        keys = [_key(head, prompted) for head in heads]
         vectors = recent.get(keys)
         missing = {key: head for key, head in zip(keys, heads, strict=True) if key not in vectors}
         if missing:
-            vectors.update(zip(missing, network.encode(list(missing.values()), query=query), strict=True))
+            made = network.encode(list(missing.values()), query=query, urgent=query)
+            vectors.update(zip(missing, made, strict=True))
         recent.put(vectors)
         return np.stack([vectors[key] for key in keys])
 

@@ -1,6 +1,7 @@
 """An exported model: its tokenizer, its word-embedding table and the graph that reads the table's rows."""
 
 import json
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,31 +44,39 @@ class Network:
         self.tokenizer = open_tokenizer(folder)
         self._table: NDArray[Any] = np.asarray(np.load(folder / TABLE_FILE, mmap_mode="r"))
         self.session = PerProcess(lambda: open_session(folder / GRAPH_FILE))
+        self._helped = PerProcess(lambda: (open_session(folder / GRAPH_FILE, helped=True), threading.Lock()))
 
     def lookup(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         rows: NDArray[np.float32] = self._table[ids].astype(np.float32, copy=False)
         return rows
 
-    def encode(self, texts: Sequence[str], *, query: bool = False) -> list[NDArray[np.float32]]:
-        """A vector for each text, cut to the model's length."""
+    def encode(self, texts: Sequence[str], *, query: bool = False, urgent: bool = False) -> list[NDArray[np.float32]]:
+        """A vector for each text, cut to the model's length. One `urgent` call at a time gets a second core."""
         before, _, after, length, query_prompt, document_prompt = self.layout
         prompt = query_prompt if query else document_prompt
         room = length - len(before) - len(after)
-        return self._run_all([([*before, *self._head(prompt + text, room), *after], None) for text in texts])
+        inputs = [([*before, *self._head(prompt + text, room), *after], None) for text in texts]
+        if urgent:
+            session, turn = self._helped.get()
+            if turn.acquire(blocking=False):
+                try:
+                    return self._run_all(session, inputs)
+                finally:
+                    turn.release()
+        return self._run_all(self.session.get(), inputs)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """A cross-encoder's logit for the query with each text. The query gets at most half the length."""
         before, between, after, length, *_ = self.layout
         first = [*before, *self._head(query, length // 2), *between]
         room = length - len(first) - len(after)
-        outputs = self._run_all([([*first, *self._head(text, room), *after], len(first)) for text in texts])
-        return [float(output[0]) for output in outputs]
+        inputs = [([*first, *self._head(text, room), *after], len(first)) for text in texts]
+        return [float(output[0]) for output in self._run_all(self.session.get(), inputs)]
 
     def _head(self, text: str, room: int) -> list[int]:
         return self.tokenizer.ids(text.lstrip()[: room * CHARACTERS_PER_TOKEN].rstrip())[:room]
 
-    def _run_all(self, inputs: list[tuple[list[int], int | None]]) -> list[NDArray[np.float32]]:
-        session = self.session.get()
+    def _run_all(self, session: Any, inputs: Sequence[tuple[list[int], int | None]]) -> list[NDArray[np.float32]]:
         names = [given.name for given in session.get_inputs()]
 
         def run(index: int) -> NDArray[np.float32]:

@@ -1,6 +1,7 @@
 """The approximate index that serves scopes too large to scan."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from wellkept.store.store import Transaction
 
 Vectors = NDArray[np.float32]
+# A vector, which another thread may still be making.
+Coming = Vectors | Future[Vectors]
 
 
 class VectorIndex(Protocol):

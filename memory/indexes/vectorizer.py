@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from wellkept.embedding.contract import Embedder
 from wellkept.embedding.model import DEFAULT_MODEL, load
+from wellkept.embedding.per_process import PerProcess
 from wellkept.errors import InvalidInput, WellkeptError
-from wellkept.indexes.vector_index import Vectors
+from wellkept.indexes.vector_index import Coming, Vectors
 
 _BATCH = 2_048
+
+_helpers = PerProcess(lambda: ThreadPoolExecutor(thread_name_prefix="wellkept-query"))
 
 
 class Vectorizer:
@@ -33,6 +37,13 @@ class Vectorizer:
         special = getattr(self.embedder, "embed_query", None)
         rows = self._checked(lambda: [special(text)] if special else self.embedder.embed([text]), 1)
         return np.asarray(rows[0])
+
+    def query_soon(self, text: str) -> Coming:
+        """`query` on another thread, so that the caller can look its words up meanwhile."""
+        try:
+            return _helpers.get().submit(self.query, text)
+        except RuntimeError:  # In an exit handler, Python takes no more work for threads.
+            return self.query(text)
 
     def prepare(self, texts: Iterable[str] = ()) -> "Prepared":
         """Embed ahead of a write, so that the store is not locked while a model runs."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wellkept.embedding.contract import Embedder
 from wellkept.indexes.pool import Pool, Rows
-from wellkept.indexes.vector_index import Vectors
+from wellkept.indexes.vector_index import Coming, Vectors
 from wellkept.recall import lexicon, timing
 from wellkept.recall.keywords import Matches, match
 from wellkept.recall.question import Question, read
@@ -63,23 +63,28 @@ class Inquiry(NamedTuple):
     """A query, read and matched against one pool. `topic_marks` are the query's own, and 0 in a pool of messages."""
 
     question: Question
-    vector: Vectors
+    coming: Coming
     matches: Matches
     topics: Topics | None
     topic_marks: int
 
     @classmethod
-    def of(cls, query: str, vector: Vectors, pool: Pool, now: datetime, embedder: Embedder | None) -> "Inquiry":
+    def of(cls, query: str, vector: Coming, pool: Pool, now: datetime, embedder: Embedder | None) -> "Inquiry":
         """For a pool that is not empty. `embedder` made the vectors."""
         survey = Survey.of(pool)
         question = read(query, survey.speakers, now.date())
         named = 0 if survey.spoken else lexicon.topic_marks(query) & ~lexicon.CAUTION
         return cls(question, vector, match(question.terms, pool), topics_of(embedder), named)
 
+    @property
+    def vector(self) -> Vectors:
+        """Waits for it, if it is still being made."""
+        return self.coming if isinstance(self.coming, np.ndarray) else self.coming.result()
+
 
 def candidates(pool: Pool, inquiry: Inquiry, allowed: NDArray[np.bool_], limit: int) -> Candidates:
     """At least `limit` of the allowed rows, if there are so many, with the turns around them."""
-    survey, (question, vector, matches, topics, named) = Survey.of(pool), inquiry
+    survey, (question, _, matches, topics, named) = Survey.of(pool), inquiry
     if len(pool) <= _WHOLE and pool.scanned:
         return pool.derived("candidates", lambda: Candidates(pool, survey, np.arange(len(pool)), topics))
     seeds, count = np.flatnonzero(allowed), max(_SEEDS if len(pool) > _WHOLE else _SMALL_POOL_SEEDS, 2 * limit)
@@ -93,5 +98,5 @@ def candidates(pool: Pool, inquiry: Inquiry, allowed: NDArray[np.bool_], limit: 
             # Of rows that match alike, the shortest are most about the subject.
             merit = promise[promising] - 0.01 * np.log1p(pool.columns["length"][promising])
             promising = promising[np.argpartition(-merit, count)[:count]]
-        seeds = np.union1d(pool.nearest(vector, count, allowed), promising)
+        seeds = np.union1d(pool.nearest(inquiry.vector, count, allowed), promising)
     return Candidates(pool, survey, np.union1d(seeds, survey.around[:, seeds]), topics)

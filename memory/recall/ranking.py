@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wellkept.embedding.contract import Embedder
 from wellkept.indexes.pool import Pool, Rows
-from wellkept.indexes.vector_index import Vectors
+from wellkept.indexes.vector_index import Coming
 from wellkept.recall import signals
 from wellkept.recall.candidates import Inquiry, candidates
 from wellkept.recall.language import settings
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
 
 def rank(
     query: str,
-    vector: Vectors,
+    vector: Coming,
     pool: Pool,
     limit: int,
     now: datetime,
@@ -62,14 +62,15 @@ def evidence(pool: Pool, inquiry: Inquiry, allowed: NDArray[np.bool_], limit: in
     """The signals of the allowed candidates, of which there must be some."""
     survey, question = Survey.of(pool), inquiry.question
     found = candidates(pool, inquiry, allowed, limit)
-    named = (
-        signals.meaning(found, survey, inquiry)
-        | signals.words(found, survey, inquiry)
+    # These come first, since the query's vector may still be in the making.
+    wording = (
+        signals.words(found, survey, inquiry)
         | signals.people(found, survey, question)
         | signals.days(found, question)
         | (signals.manner(found, survey, question) if survey.spoken else signals.topic(found, inquiry))
     )
     places = np.flatnonzero(allowed[found.rows])
+    named = signals.meaning(found, survey, inquiry) | wording
     values = np.array([*named.values(), np.zeros(len(found.rows))], np.float64)[:, places]
     if len(places) > 2 * _FED_BACK:
         scores = _weights(named) @ values[:-1]

@@ -106,4 +106,5 @@ def _body(message: Message) -> str:
 
 def _stored(row: Any) -> StoredMessage:
     doc, thread, position, digest, stage, metadata, body = row
-    return StoredMessage(doc, thread, position, digest, stage, json.loads(metadata), Message.model_validate_json(body))
+    tags = {} if metadata == "{}" else json.loads(metadata)
+    return StoredMessage(doc, thread, position, digest, stage, tags, Message.model_validate_json(body))

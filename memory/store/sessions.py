@@ -52,6 +52,9 @@ class Sessions:
         rows = rows_among(self._sql, "SELECT serial, body FROM sessions WHERE serial IN ({})", serials)
         return {serial: StoredSession.model_validate_json(body) for serial, body in rows}
 
+    def ids(self, serials: list[int]) -> dict[int, str]:
+        return dict(rows_among(self._sql, "SELECT serial, id FROM sessions WHERE serial IN ({})", serials))
+
     def matching(self, *, user: str | None = None, project: str | None = None) -> list[StoredSession]:
         """Oldest first."""
         where, values = conditions(user_id=user, project_id=project)
