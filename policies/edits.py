@@ -2,7 +2,7 @@
 
 from difflib import SequenceMatcher
 
-from wellkept.policies.language import CUES, words
+from wellkept.policies.language import CUES, terms, words
 
 
 def one_swap(first: str, second: str) -> bool:
@@ -13,6 +13,9 @@ def one_swap(first: str, second: str) -> bool:
     if len(steps) < 2 or [step[0] for step in edits] != ["replace"]:
         return False
     [(_, start, end, new_start, new_end)] = edits
+    # "In a flat" is not another "in Leeds".
+    if not (terms(old[start]) and terms(new[new_start])):
+        return False
     taken, given = "".join(old[start:end]), "".join(new[new_start:new_end])
     return len(old) - (end - start) > 1 and taken not in given and given not in taken
 

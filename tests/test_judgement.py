@@ -225,6 +225,12 @@ def test_a_relative_date_counts_from_when_and_where_it_was_said(person):
     assert "2025-03-01" in record.text
 
 
+def test_a_kind_of_home_is_not_another_town(person):
+    [town] = person.says("I live in Leeds").records
+    person.says("I live in a flat now")
+    assert town in person.records()
+
+
 @pytest.mark.parametrize("new", ["I joined the payments team", "I joined Toastmasters", "My sister joined Shopify"])
 def test_joining_something_else_ends_no_job(person, new):
     [job] = person.says("I work at Siemens").records
