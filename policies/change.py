@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wellkept.extractors.contract import Candidate, Judge, Relation
 from wellkept.extractors.local.dates import NOTE
+from wellkept.extractors.local.traits import STABLE_KEYS
 from wellkept.policies.contract import Change, Known
 from wellkept.policies.edits import one_swap, two_swaps
 from wellkept.policies.language import CUES, numbers, says, terms, words
@@ -31,7 +32,6 @@ _SINGLE_VALUED = (
 )
 _MANY_VALUED = ("self.allergy", "self.language", "self.pet", "self.skill", "self.hobby", "self.health", "self.media")
 _ANNOUNCEMENTS = {"self.home": "new_homes", "self.employer": "new_employers"}
-_REPLY_KEYS = {"reply.language", "reply.length", "reply.format"}
 
 Chances = dict[Relation, float]
 
@@ -158,7 +158,7 @@ def _may_replace(candidate: Candidate, record: Known) -> bool:
     # "Now" and "from now on" stand before an addition as readily as before a change.
     if says("changes", CUES.pattern("nows").sub("", candidate.text)):
         return True
-    if adds or (candidate.key != record.key and {candidate.key, record.key} <= _REPLY_KEYS):
+    if adds or (candidate.key != record.key and {candidate.key, record.key}.issubset(STABLE_KEYS)):
         return False
     return changes or candidate.attribute in _SINGLE_VALUED or not two_swaps(candidate.text, record.text)
 
@@ -170,14 +170,12 @@ def _apart(candidate: Candidate, record: Known) -> bool:
 
 def _same_attribute(candidate: Candidate, record: Known) -> bool:
     """Whose it is does not count: a rule about indentation may be read as the user's once and the project's later."""
-    names = [
-        (attribute or "").partition("@")[0].rpartition(".")[2] for attribute in (candidate.attribute, record.attribute)
-    ]
+    names = [_attribute(each).rpartition(".")[2] for each in (candidate, record)]
     return bool(names[0] and names[0] == names[1]) or bool(candidate.key and candidate.key == record.key)
 
 
-def _attribute(record: Known) -> str:
-    return (record.attribute or "").partition("@")[0]
+def _attribute(statement: Candidate | Known) -> str:
+    return (statement.attribute or "").partition("@")[0]
 
 
 def _speaker(attribute: str | None) -> str:

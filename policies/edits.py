@@ -10,7 +10,7 @@ def one_swap(first: str, second: str) -> bool:
     old, new = (words(CUES.pattern("nows").sub("", text)) for text in (first, second))
     steps = SequenceMatcher(None, old, new).get_opcodes()
     edits = [step for step in steps if step[0] != "equal"]
-    if len(steps) < 2 or [step[0] for step in edits] != ["replace"]:
+    if [step[0] for step in edits] != ["replace"]:
         return False
     [(_, start, end, new_start, new_end)] = edits
     # "In a flat" is not another "in Leeds".

@@ -74,7 +74,7 @@ def overridden(request: str, standing: Sequence[Known], judge: Judge) -> dict[st
 def _against(request: str, record: Known, chances: dict[Relation, float]) -> float:
     """How likely the request is to ask the opposite. The judge is poor with languages, so their names count."""
     cue, request = CUES.pattern("language_cues"), request.casefold()
-    asked, held = set(cue.findall(request)), set(cue.findall(record.text.casefold()))
+    asked, held = _named("language", request), _named("language", record.text)
     refused = {name[0] for name in cue.finditer(request) if says("refusals", request[: name.start()])}
     if refused & held and record.attribute == "reply.language" and not says("negatives", record.text):
         return 1.0
@@ -84,10 +84,13 @@ def _against(request: str, record: Known, chances: dict[Relation, float]) -> flo
 
 def _asks_the_same(request: str, record: Known) -> bool:
     """Whether the request names the very language or length that the record does, and negates neither."""
-    cues = [CUES.pattern(f"{topic}_cues") for topic in ("language", "length")]
-    named = [[set(cue.findall(text.casefold())) for text in (request, record.text)] for cue in cues]
+    named = [(_named(topic, request), _named(topic, record.text)) for topic in ("language", "length")]
     shared = [asked <= held for asked, held in named if asked and held]
     return bool(shared) and all(shared) and not says("negatives", f"{request}\n{record.text}")
+
+
+def _named(topic: str, text: str) -> set[str]:
+    return set(CUES.pattern(f"{topic}_cues").findall(text.casefold()))
 
 
 def _topics(text: str, attribute: str | None = None) -> set[str]:

@@ -117,7 +117,7 @@ def test_a_vector_depends_on_its_text_alone():
     network = Network(cache.exported(locate(DEFAULT_MODEL), "embed", "int8"))
     texts = ["short", "a rather longer text " * 30, "中文"]
     assert np.array_equal(network.encode(texts), [network.encode([text])[0] for text in texts])
-    assert np.allclose(network.encode(texts), [network.encode([text], urgent=True)[0] for text in texts], atol=1e-3)
+    assert np.allclose(network.encode(texts), [network.encode([text], query=True)[0] for text in texts], atol=1e-3)
 
 
 def test_a_forked_child_searches_and_ends_after_its_parent_has_searched(location):

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from training.batches import Row, tensors
 from training.network import PADDING, Layer, Network
+from wellkept.embedding.int8 import holding
 from wellkept.extractors.local.inputs import Encoder
-
-L = TypeVar("L", bound=nn.Linear)
 
 _DAMPING = 0.01
 
@@ -49,11 +47,5 @@ def _narrow(layer: Layer, width: int, activity: Tensor) -> None:
         inverse.addr_(inverse[:, least].clone(), shares, alpha=-1)
         kept[least] = False
     weights = weights[:, kept].float()
-    layer.narrow = _like(layer.narrow, weights, layer.narrow(mean) - weights @ mean[kept])
-    layer.widen = _like(layer.widen, layer.widen.weight[kept], layer.widen.bias[kept])
-
-
-def _like(old: L, weight: Tensor, bias: Tensor) -> L:
-    linear = type(old)(weight.shape[1], weight.shape[0])
-    linear.load_state_dict({"weight": weight, "bias": bias})
-    return linear
+    layer.narrow = holding(type(layer.narrow), weights, layer.narrow(mean) - weights @ mean[kept])
+    layer.widen = holding(type(layer.widen), layer.widen.weight[kept], layer.widen.bias[kept])

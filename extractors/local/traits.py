@@ -18,7 +18,7 @@ _KINDS: dict[str, Kind] = {
     "milestone": "event",
     "state": "state",
 }
-_STABLE_KEYS = ("reply.language", "reply.length", "reply.format")
+STABLE_KEYS = ("reply.language", "reply.length", "reply.format")
 # A project's records are seen by others, so a doubtful one stays with its user.
 _PROJECT_SHARE = 0.55
 _EITHER = 0.7
@@ -61,4 +61,4 @@ def traits_of(reading: Reading, label: str) -> Traits:
     attribute = reading.attribute(FAMILY[label])
     if label == "kin":
         attribute = attribute.replace("self", "kin")
-    return Traits(_KINDS[label], attribute if attribute in _STABLE_KEYS else None, attribute)
+    return Traits(_KINDS[label], attribute if attribute in STABLE_KEYS else None, attribute)

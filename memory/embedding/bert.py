@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
 
-from wellkept.embedding.int8 import AfterGelu, Even
+from wellkept.embedding.int8 import AfterGelu, Even, holding
 
 _FAMILY = ("bert", "roberta", "xlm-roberta")
 
@@ -52,7 +52,7 @@ class _Layer(nn.Module):
         super().__init__()
         own = layer.attention.self
         self.heads, self.width = own.num_attention_heads, own.all_head_size
-        self.attend = _dense(nn.Linear, torch.cat([own.query.weight, own.key.weight, own.value.weight]), None)
+        self.attend = holding(nn.Linear, torch.cat([own.query.weight, own.key.weight, own.value.weight]), None)
         self.bias = torch.cat([own.query.bias, own.key.bias, own.value.bias])
         self.rest = _Rest(layer, one_row=False)
 
@@ -69,7 +69,7 @@ class _FirstTokenLayer(nn.Module):
         super().__init__()
         own = layer.attention.self
         self.heads, self.size = own.num_attention_heads, own.attention_head_size
-        self.query = _dense(Even, own.query.weight, own.query.bias)
+        self.query = holding(Even, own.query.weight, own.query.bias)
         # The keys' bias raises every score of a head alike, and so changes nothing.
         self.keys = own.key.weight.view(self.heads, self.size, -1) * self.size**-0.5
         self.values = own.value.weight.view(self.heads, self.size, -1).transpose(1, 2).contiguous()
@@ -91,9 +91,9 @@ class _Rest(nn.Module):
     def __init__(self, layer: Any, *, one_row: bool) -> None:
         super().__init__()
         mix, widen, narrow = layer.attention.output.dense, layer.intermediate.dense, layer.output.dense
-        self.mix = _dense(Even, mix.weight, mix.bias)
-        self.widen = _dense(Even if one_row else nn.Linear, widen.weight, widen.bias)
-        self.narrow = _dense(Even if one_row else AfterGelu, narrow.weight, narrow.bias)
+        self.mix = holding(Even, mix.weight, mix.bias)
+        self.widen = holding(Even if one_row else nn.Linear, widen.weight, widen.bias)
+        self.narrow = holding(Even if one_row else AfterGelu, narrow.weight, narrow.bias)
         self.mixed_norm, self.norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
 
     def forward(self, states: Tensor, attended: Tensor) -> Tensor:
@@ -119,9 +119,3 @@ class _Attention(torch.autograd.Function):
 
 
 attention: Callable[..., Tensor] = _Attention.apply
-
-
-def _dense(kind: type[nn.Linear], weight: Tensor, bias: Tensor | None) -> nn.Linear:
-    dense = kind(weight.shape[1], weight.shape[0], bias=bias is not None)
-    dense.load_state_dict({"weight": weight} | ({} if bias is None else {"bias": bias}))
-    return dense

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 M = TypeVar("M", bound=nn.Module)
+L = TypeVar("L", bound=nn.Linear)
 
 
 class Even(nn.Linear):
@@ -16,6 +17,13 @@ class Even(nn.Linear):
 
 class AfterGelu(nn.Linear):
     """A dense layer whose inputs are all above -0.2."""
+
+
+def holding(kind: type[L], weight: Tensor, bias: Tensor | None) -> L:
+    """A dense layer of this kind, with these weights."""
+    dense = kind(weight.shape[1], weight.shape[0], bias=bias is not None)
+    dense.load_state_dict({"weight": weight} | ({} if bias is None else {"bias": bias}))
+    return dense
 
 
 class _Dense(nn.Module):

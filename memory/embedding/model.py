@@ -73,8 +73,7 @@ class Model:
         vectors = recent.get(keys)
         missing = {key: head for key, head in zip(keys, heads, strict=True) if key not in vectors}
         if missing:
-            made = network.encode(list(missing.values()), query=query, urgent=query)
-            vectors.update(zip(missing, made, strict=True))
+            vectors.update(zip(missing, network.encode(list(missing.values()), query=query), strict=True))
         recent.put(vectors)
         return np.stack([vectors[key] for key in keys])
 

@@ -50,13 +50,13 @@ class Network:
         rows: NDArray[np.float32] = self._table[ids].astype(np.float32, copy=False)
         return rows
 
-    def encode(self, texts: Sequence[str], *, query: bool = False, urgent: bool = False) -> list[NDArray[np.float32]]:
-        """A vector for each text, cut to the model's length. One `urgent` call at a time gets a second core."""
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> list[NDArray[np.float32]]:
+        """A vector for each text, cut to the model's length. One query at a time gets a second core."""
         before, _, after, length, query_prompt, document_prompt = self.layout
         prompt = query_prompt if query else document_prompt
         room = length - len(before) - len(after)
         inputs = [([*before, *self._head(prompt + text, room), *after], None) for text in texts]
-        if urgent:
+        if query:
             session, turn = self._helped.get()
             if turn.acquire(blocking=False):
                 try:

@@ -35,13 +35,11 @@ class Reconciler:
             return _decision(claim, "refused", claim.verdict.reason)
         if candidate.act != "assert":
             return self._end(claim)
-        if self._tx.tombstones.deleted_after(self._caller.user, [candidate.text, candidate.quote], claim.said):
+        if own := self._deleted(self._caller.user, claim):
             session = self._tx.sessions.get(self._caller.user, self._caller.session or "")
             quoted = self._tx.messages.by_ids(session.serial, [candidate.message_id]) if session else []
             blank_messages(self._writer, quoted, [candidate.quote])
-            return _decision(claim, "refused", "it was said before the record was deleted")
-        owner = project_owner(self._caller.project or "") if candidate.scope == "project" else None
-        if owner and self._tx.tombstones.deleted_after(owner, [candidate.text, candidate.quote], claim.said):
+        if own or (candidate.scope == "project" and self._deleted(project_owner(self._caller.project or ""), claim)):
             return _decision(claim, "refused", "it was said before the record was deleted")
         twins = self._twins(claim)
         if decision := self._repeat(claim, twins):
@@ -49,6 +47,9 @@ class Reconciler:
         if not claim.verified:
             return _decision(claim, "held", claim.verdict.reason, self._create(claim, "unconfirmed"))
         return self._assert(claim, twins)
+
+    def _deleted(self, owner: str, claim: Claim) -> bool:
+        return self._tx.tombstones.deleted_after(owner, [claim.candidate.text, claim.candidate.quote], claim.said)
 
     def _twins(self, claim: Claim) -> list[StoredRecord]:
         """Records with the claim's text, and those that rest on its words and are corrected or still unconfirmed."""
