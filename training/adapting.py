@@ -11,10 +11,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from wellkept.inference.entailment import ADAPTED_LAYERS, adapter
 from wellkept.inference.source import BUILT_IN
 
-_RANK = 16
 # Longer pairs are cut, so farther distances need not be worked out.
 _LONGEST = 64
 
@@ -23,6 +21,16 @@ class Example(NamedTuple):
     premise: str
     hypothesis: str
     target: int
+
+
+class Size(NamedTuple):
+    """How many of the top layers are adapted, and how wide each adapter is."""
+
+    layers: int
+    rank: int
+
+
+SMALL, LARGE = Size(6, 16), Size(12, 32)
 
 
 class _Batch(NamedTuple):
@@ -34,7 +42,7 @@ class _Batch(NamedTuple):
 
 
 class _Adapted(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, size: Size) -> None:
         super().__init__()
         self.tokenizer: Any = AutoTokenizer.from_pretrained(BUILT_IN["classify"])
         model = AutoModelForSequenceClassification.from_pretrained(BUILT_IN["classify"], dtype=torch.float32)
@@ -47,8 +55,8 @@ class _Adapted(torch.nn.Module):
         for part in self.encoder.layer.modules():
             if isinstance(part, torch.nn.Linear):
                 part.bfloat16()
-        self.down = torch.nn.Parameter(torch.randn(ADAPTED_LAYERS, width, _RANK) * width**-0.5)
-        self.up = torch.nn.Parameter(torch.zeros(ADAPTED_LAYERS, _RANK, width))
+        self.down = torch.nn.Parameter(torch.randn(size.layers, width, size.rank) * width**-0.5)
+        self.up = torch.nn.Parameter(torch.zeros(size.layers, size.rank, width))
 
     def batches(self, given: Sequence[Example], size: int) -> Iterator[_Batch]:
         """Examples of like length go together, so that little is padding."""
@@ -60,13 +68,13 @@ class _Adapted(torch.nn.Module):
             )
             states = self.model.deberta.embeddings(tokens["input_ids"], mask=tokens["attention_mask"])
             mask = self.encoder.get_attention_mask(tokens["attention_mask"])
-            for layer in self.encoder.layer[:-ADAPTED_LAYERS]:
+            for layer in self.encoder.layer[: -len(self.up)]:
                 states = self._through(layer, states, mask)
             yield _Batch(states, mask, torch.tensor(targets))
 
     def forward(self, batch: _Batch) -> Tensor:
         states = batch.states
-        for layer, down, up in zip(self.encoder.layer[-ADAPTED_LAYERS:], self.down, self.up, strict=True):
+        for layer, down, up in zip(self.encoder.layer[-len(self.up) :], self.down, self.up, strict=True):
             states = self._through(layer, states + states @ down @ up, batch.mask)
         logits: Tensor = self.model.classifier(self.model.pooler(states))
         return logits
@@ -91,16 +99,17 @@ def fit_adapter(
     epochs: int,
     batch_size: int,
     rate: float,
+    size: Size = SMALL,
     resume: bool = False,
 ) -> None:
     """`loss` takes the logits of entailment, neither and contradiction, and the targets."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    adapted = _Adapted()
+    adapted = _Adapted(size)
     for name in ("down", "up") if resume else ():
-        getattr(adapted, name).data = torch.tensor(
-            np.stack([adapter(file)[f"{name}{n}"] for n in range(ADAPTED_LAYERS)])
-        )
+        with np.load(file) as stored:
+            weights = np.stack([stored[f"{name}{n}"] for n in range(size.layers)])
+        getattr(adapted, name).data = torch.tensor(weights, dtype=torch.float32)
     batches = list(adapted.batches(examples, batch_size))
     optimiser, steps = torch.optim.AdamW([adapted.down, adapted.up], rate), epochs * len(batches)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 10, 1 - step / steps))

@@ -27,6 +27,8 @@ class Segment(NamedTuple):
     attribute: str | None = None
     # It means nothing without the assistant's message before it.
     leans: bool = False
+    # It tells of a state that will soon be over.
+    passes: bool = False
 
 
 class Tagged(NamedTuple):
@@ -57,9 +59,9 @@ def read(folder: Path = EXAMPLES) -> tuple[Corpus, Corpus]:
     said = (line for line in lines(folder, "messages") if not line.startswith("A: "))
     training, validation = Corpus([], []), Corpus([], [])
     for message in dict.fromkeys(map(parse_message, said)):
-        (validation if _set_aside(message.text) else training).messages.append(message)
+        (validation if set_aside(message.text) else training).messages.append(message)
     for pair in dict.fromkeys(map(parse_pair, lines(folder, "pairs"))):
-        (validation if _set_aside(pair.earlier) else training).pairs.append(pair)
+        (validation if set_aside(pair.earlier) else training).pairs.append(pair)
     return training, validation
 
 
@@ -95,11 +97,13 @@ def unmarked(marked: str) -> str:
 
 
 def segment(text: str, label: str, *details: str) -> Segment:
-    """`details` may hold an attribute, and `^`."""
+    """`details` may hold an attribute, `^` and `~`."""
     if label not in (*LABELS, KEPT, PASSED, YES, NO):
         raise ValueError(f"{label!r} is no label, before: {text}")
     named = (f"{FAMILY.get(label)}.{detail}" for detail in details)
-    return Segment(text, label, next((name for name in named if name in ATTRIBUTES), None), "^" in details)
+    return Segment(
+        text, label, next((name for name in named if name in ATTRIBUTES), None), "^" in details, "~" in details
+    )
 
 
 def parse_pair(line: str) -> Pair:
@@ -114,5 +118,5 @@ def lines(folder: Path, prefix: str) -> Iterator[str]:
         yield from (line for line in file.read_text("utf-8").split("\n") if line.strip() and line[0] != "#")
 
 
-def _set_aside(text: str) -> bool:
+def set_aside(text: str) -> bool:
     return zlib.crc32(text.encode()) % _VALIDATION_SHARE == 0

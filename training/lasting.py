@@ -8,7 +8,7 @@ import numpy as np
 
 from training import probe
 from training.adapting import Example, entailment_loss, fit_adapter
-from wellkept.extractors.local.entailing import HYPOTHESIS, LASTING_FILE
+from wellkept.extractors.local.entailing import LASTING_FILE, LASTS
 from wellkept.extractors.local.inputs import ENCODER
 from wellkept.extractors.local.network import WEIGHTS
 from wellkept.extractors.local.second_look import PROBE_FILE
@@ -28,7 +28,7 @@ def main() -> None:
     odds = load(ENCODER).embed(texts) @ linear[:-1] + linear[-1]
     shares = np.exp((_SURE - odds * np.where(lasting, 0.7, -1)) / _FADING).clip(_LEAST, 1) * weights
     examples = [
-        Example(text, HYPOTHESIS, int(kept))
+        Example(text, LASTS, int(kept))
         for text, kept, share in zip(texts, lasting, shares.tolist(), strict=True)
         for _ in range(min(int(share + random.random()), _MOST_COPIES))
     ]

@@ -1,4 +1,4 @@
-"""The pairs that the judge learns from in one epoch. Most of those from the lives are unrelated, as in use."""
+"""The pairs that the judge's two models learn from. Most are unrelated, as in use."""
 
 import random
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from training import corpus, lives, slots
+from training import corpus, lives, sets, slots
 from training.augment import stopped
 from training.corpus import Pair
 from training.written import as_written
@@ -16,13 +16,15 @@ from wellkept.inference.contract import Embedder
 
 _RELATIONS = {"replaces": "replaces", "repeats": "duplicate", "retracts": "retracts", "closes": "closes"}
 # Unrelated pairs are drawn from this many of a statement's nearest.
-_NEAREST = 6
+_NEAREST = 14
 _FROM_SLOTS, _FROM_DRILLS = 900, 1300
+_UNRELATED_OF_SETS = 0.55
 
 
 class RelatingExamples:
     def __init__(self, examples: Path, extractor: Extractor, embedder: Embedder) -> None:
         self.written = corpus.read(examples)[0].pairs
+        self.sets = sets.read(examples)[0]
         self.slots, self.drills = slots.read(examples), slots.drills(examples)
         self.linked: list[Pair] = []
         self.unlinked: list[list[Pair]] = []
@@ -37,8 +39,10 @@ class RelatingExamples:
             *slots.drawn(self.slots, rng, pairs=_FROM_SLOTS, messages=0).pairs,
             *slots.drawn(self.drills, rng, pairs=_FROM_DRILLS, messages=0).pairs,
             *self.linked * 2,
+            *(pair for pair in self.sets if pair.relation != "coexists" or rng.random() < _UNRELATED_OF_SETS),
+            *(pair for pair in self.sets if pair.relation == "replaces" and rng.random() < 0.5),
             *(nearest[0] for nearest in self.unlinked if rng.random() < 0.7),
-            *(rng.choice(nearest[1:] or nearest) for nearest in self.unlinked),
+            *(rng.choice(nearest[1:most] or nearest) for nearest in self.unlinked for most in (5, _NEAREST)),
         ]
         return [Pair(relation, varied(earlier, rng), varied(later, rng)) for relation, earlier, later in pairs]
 

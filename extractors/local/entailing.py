@@ -8,9 +8,9 @@ from pathlib import Path
 from wellkept.domain.errors import InvalidInput
 from wellkept.inference.entailment import Chances, adapter, entailment
 
-CHANGES_FILE, LASTING_FILE = "changes.npz", "lasting.npz"
-# What a lasting sentence was taught to entail.
-HYPOTHESIS = "Worth remembering."
+CHANGES_FILE, LASTING_FILE, PASSING_FILE = "changes.npz", "lasting.npz", "passing.npz"
+# What a lasting sentence was taught to entail, and what a passing state was.
+LASTS, PASSES = "Worth remembering.", "This is temporary."
 
 _log = logging.getLogger("wellkept")
 
@@ -36,8 +36,15 @@ class SecondOpinion:
         """The log odds that each holds something lasting."""
         if not sentences or not self.prepare():
             return [0.0] * len(sentences)
-        found = entailment().chances([(each, HYPOTHESIS) for each in sentences], adapter(self._weights / LASTING_FILE))
+        found = entailment().chances([(each, LASTS) for each in sentences], adapter(self._weights / LASTING_FILE))
         return [math.log((entails + 1e-4) / (neutral + contradicts + 1e-4)) for entails, neutral, contradicts in found]
+
+    def passing(self, statements: Sequence[str]) -> list[float]:
+        """The chance that each tells of a state that will soon be over."""
+        if not statements or not self.prepare():
+            return [0.0] * len(statements)
+        found = entailment().chances([(each, PASSES) for each in statements], adapter(self._weights / PASSING_FILE))
+        return [each.entails for each in found]
 
     def changes(self, pairs: Sequence[tuple[str, str]]) -> Sequence[Chances | None]:
         """For each (earlier, later): `entails` is a repeat, and `contradicts` a new value."""

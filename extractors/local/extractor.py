@@ -11,6 +11,7 @@ from wellkept.extractors.local.inputs import USER, WINDOW, Encoder, message_inpu
 from wellkept.extractors.local.labels import FOREIGN, LASTING, RELATIONS
 from wellkept.extractors.local.network import Network, softmax
 from wellkept.extractors.local.reading import Reading
+from wellkept.extractors.local.spells import with_ends
 from wellkept.extractors.local.traits import label_of, stored_label, traits_of
 from wellkept.extractors.local.wording import plain
 from wellkept.text import people
@@ -45,7 +46,7 @@ class LocalExtractor:
             turn = Turn(message, known[message.id], question, partial(self._utterances, own, known))
             proposed = candidates(turn, list(self._remembered(turn.utterance)))
             found += [each for each in proposed if each.act == "retract"] if _opts_out(turn.utterance) else proposed
-        return found
+        return with_ends(found, shown, self._network.second)
 
     def describe(self, text: str, scope: Scope) -> Fact:
         said = plain(text)

@@ -1,5 +1,6 @@
 """The default judge. Losing a true fact is worse than keeping a stale one, so whatever is doubtful keeps both."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -18,7 +19,7 @@ Chances = dict[Relation, float]
 _POINTED_AT, _LONE_WAIT = 0.5, 0.4
 
 # Each pair costs as much as reading a message, so only the likeliest records are put to the network.
-_MOST_COMPARED, _MOST_SEARCHED = 4, 16
+_MOST_COMPARED, _MOST_SEARCHED = 6, 16
 _NEAR, _BEHIND = 0.5, 0.25
 _SOUNDS_NEW, _MOST_FURTHER = 0.3, 10
 
@@ -60,10 +61,16 @@ class LocalJudge:
         }
         asked = [n for n, each in chances.items() if n not in relations and weighing.doubtful(pairs[n], each)]
         texts = [(plain(earlier), plain(later)) for earlier, later in (_texts(pairs[place]) for place in asked)]
+        groups = defaultdict[int, dict[int, weighing.Opinions]](dict)
         for place, words, second in zip(asked, texts, self._second.changes(texts), strict=True):
-            pair, network = pairs[place], chances[place]
-            published = self._second.as_published(*words) if weighing.rivals(pair, network) else None
-            relations[place] = weighing.relation(pair, network, second, published, may_repeat=may_repeat(*_texts(pair)))
+            pair = pairs[place]
+            published = (
+                self._second.as_published(*words) if second and weighing.rivals(pair, chances[place], second) else None
+            )
+            opinions = weighing.Opinions(pair, chances[place], second, published, may_repeat(*_texts(pair)))
+            groups[id(pair.later)][place] = opinions
+        for group in groups.values():
+            relations |= zip(group, weighing.relations(list(group.values())), strict=True)
         return relations
 
 

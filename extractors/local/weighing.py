@@ -5,26 +5,30 @@ LoCoMo, where next to nothing changes.
 """
 
 import math
+from typing import NamedTuple
 
 from wellkept.domain.facts import Pair, Relation
 from wellkept.inference.entailment import Chances
+from wellkept.text.lexicon import says
+from wellkept.text.script import folded
 
-# The weights of the log odds of a change by the small network and by the entailment model, of the cosine, and the rest.
-_NETWORK, _ENTAILMENT, _SIMILARITY, _OFFSET = 0.7, 0.85, 8.0, -4.8
+# The weight of the small network's log odds of a change, beside the entailment model's.
+_NETWORK = 0.35
+# What sounds like a change seems to end many things. So each loses this share of what it lacks of the likeliest.
+_OUTDONE = 0.6
 # The score above which the later replaces the earlier, and that above which they are listed as a conflict.
-_BY_ATTRIBUTE = {"single": (-2.4, -4.5), "same": (0.0, -1.5), "unknown": (0.0, -1.2), "different": (0.3, -0.7)}
+_BY_ATTRIBUTE = {"single": (-1.0, -4.0), "same": (-0.5, -1.8), "unknown": (0.0, -1.2), "different": (0.0, -1.2)}
 # A merge loses the later words, so both models must see a repeat, and the vectors must be near.
 _REPEATS, _ENTAILS, _ALIKE = 0.15, 0.7, 0.76
 # The chance, by the small network, that they bear on each other, above which the entailment model is asked.
-_DOUBT = {"single": -math.inf, "same": 0.04, "unknown": 0.15, "different": 0.15}
-_RIVALS, _PUBLISHED, _WIDER = 0.3, 0.6, 0.8
+_DOUBT = {"single": -math.inf, "same": 0.012, "unknown": 0.05, "different": 0.05}
+# The published model takes much for a contradiction, so it is heard only where the adapted one is between these.
+_OPEN, _SETTLED = 0.001, 0.9
+# How far its chance of a contradiction then counts, and the chance of entailment that shows a wider place.
+_PUBLISHED, _WIDER = 0.75, 0.8
+_SUSPECTED = 0.25
 # The small network alone must be this much surer.
 _ALONE = 1.5
-# The small network must give a change this chance, or for an attribute with one value, the entailment model that.
-_LEAST, _LEAST_ENTAILED = 0.06, 0.005
-# A replacement needs one of these: a chance by the small network, one by the entailment model, or a cosine.
-# In long chatty talk many remarks on one topic are alike, so for most facts only the entailment model's counts.
-_SIGNS = {"single": (0.45, 0.25, 0.66), "instruction": (0.8, 0.7, 0.77), "other": (math.inf, 0.25, math.inf)}
 
 _PLACES = ("self.home", "self.origin", "kin.home", "kin.origin")
 _SINGLE_VALUED: tuple[str, ...] = (
@@ -65,41 +69,58 @@ def doubtful(pair: Pair, network: dict[Relation, float]) -> bool:
     return 1 - network["coexists"] > _DOUBT[attributes(pair)]
 
 
-def rivals(pair: Pair, network: dict[Relation, float]) -> bool:
-    """Whether they may be two values of one attribute."""
+def rivals(pair: Pair, network: dict[Relation, float], second: Chances) -> bool:
+    """Whether they may be two values of one attribute, and the published model could still tip it."""
+    # It learnt from descriptions. It takes any two orders for a contradiction, and does not tell "you" from "I".
+    addresses = pair.later.kind == "instruction" or says("second_person", folded(pair.later.text))
+    if addresses or 1 - second.neutral < _OPEN or second.contradicts > _SETTLED:
+        return False
     stand = attributes(pair)
-    return stand == "single" or (stand == "same" and network["replaces"] > _RIVALS and pair.similarity > _ALIKE)
+    # The tagger often mistakes the attribute of the earlier.
+    suspected = network["replaces"] > _SUSPECTED and pair.later.attribute in _SINGLE_VALUED
+    return stand == "single" or suspected or (stand == "same" and pair.similarity > _ALIKE)
 
 
-def relation(
-    pair: Pair, network: dict[Relation, float], second: Chances | None, published: Chances | None, *, may_repeat: bool
-) -> Relation:
-    """`second` is the entailment model's opinion with its adapter, and `published` that without, for rivals."""
+class Opinions(NamedTuple):
+    """`second` is the entailment model's with its adapter, and `published` that without, for rivals."""
+
+    pair: Pair
+    network: dict[Relation, float]
+    second: Chances | None
+    published: Chances | None
+    may_repeat: bool
+
+
+def relations(group: list[Opinions]) -> list[Relation]:
+    """What one later statement does to each of some earlier ones."""
+    scores = [_score(each) for each in group]
+    best = max(scores, default=0)
+    return [_relation(each, score - _OUTDONE * (best - score)) for each, score in zip(group, scores, strict=True)]
+
+
+def _relation(opinions: Opinions, score: float) -> Relation:
+    pair, network, second, published, may_repeat = opinions
     repeats, ends = network["duplicate"], network["replaces"] + network["retracts"]
-    entails, _, contradicts = second or (repeats, 0, ends)
     alike = may_repeat and pair.similarity > _ALIKE and ends < repeats and not _two_of_a_kind(pair)
-    if alike and repeats > _REPEATS and entails > _ENTAILS:
+    if alike and repeats > _REPEATS and (second.entails if second else repeats) > _ENTAILS:
         return "duplicate"
     # Whoever lives in Oslo lives in Norway.
     if published and published.entails > _WIDER and pair.later.attribute in _PLACES:
         return "coexists"
-    # The same thing in words that say otherwise is a new value, or else another occasion.
-    if not may_repeat and "event" not in (pair.earlier.kind, pair.later.kind):
-        ends, contradicts = ends + repeats, contradicts + entails
-    bar, unsure = _bar(pair, ends, contradicts), _BY_ATTRIBUTE[attributes(pair)][1]
-    if published:
-        contradicts += _PUBLISHED * max(published.contradicts - contradicts, 0)
-    score = _NETWORK * _odds(ends) + _ENTAILMENT * _odds(contradicts) + _SIMILARITY * pair.similarity + _OFFSET
+    bar, unsure = _BY_ATTRIBUTE[attributes(pair)]
     return "replaces" if score > bar + _ALONE * (second is None) else "unsure" if score > unsure else "coexists"
 
 
-def _bar(pair: Pair, ends: float, contradicts: float) -> float:
-    """The score that a replacement needs. None is enough without one clear sign of it."""
-    stand = attributes(pair)
-    least = _SIGNS["single" if stand == "single" else "instruction" if pair.later.kind == "instruction" else "other"]
-    signs = (found >= needed for found, needed in zip((ends, contradicts, pair.similarity), least, strict=True))
-    agreed = contradicts >= _LEAST_ENTAILED if stand == "single" else ends >= _LEAST
-    return _BY_ATTRIBUTE[stand][0] if any(signs) and agreed else math.inf
+def _score(opinions: Opinions) -> float:
+    pair, network, second, published, may_repeat = opinions
+    repeats, ends = network["duplicate"], network["replaces"] + network["retracts"]
+    entails, _, contradicts = second or (repeats, 0, ends)
+    # The same thing in words that say otherwise is a new value, or else another occasion.
+    if not may_repeat and "event" not in (pair.earlier.kind, pair.later.kind):
+        ends, contradicts = ends + repeats, contradicts + entails
+    if published:
+        contradicts += _PUBLISHED * max(published.contradicts - contradicts, 0)
+    return _odds(contradicts) + _NETWORK * _odds(ends)
 
 
 def _two_of_a_kind(pair: Pair) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wellkept.store.records import StoredRecord
 from wellkept.text.markup import Block, block, item
+from wellkept.text.validity import UNTIMED_SPELL
 
 
 class Budget(NamedTuple):
@@ -41,13 +42,17 @@ def caveats(stored: StoredRecord, now: datetime, rivals: Mapping[str, str]) -> l
     end, tense = stored.ends_at, stored.tense(now)
     if end and end <= now:
         return [f"no longer true since {end.date()}"]
+    began = stored.holds_from or stored.record.valid_from
+    untimed = stored.holds_until == began + UNTIMED_SPELL == end
+    bounded = (stored.holds_until or stored.successor) and not untimed
     found = {
         "note for next time": stored.record.kind == "note",
         "may be outdated": stored.id in rivals,
         "past": tense == "past",
         f"from {stored.holds_from and stored.holds_from.date()}": tense == "future",
+        f"passing, as of {began.date()}": untimed,
         # What ends at midnight holds until the day before.
-        f"until {end and (end - timedelta(seconds=1)).date()}": end and (stored.holds_until or stored.successor),
+        f"until {end and (end - timedelta(seconds=1)).date()}": end and bounded,
     }
     return [caveat for caveat, holds in found.items() if holds]
 

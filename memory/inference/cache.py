@@ -21,7 +21,7 @@ from wellkept.inference.source import BUILT_IN, Source, Task, cache_folder
 Precision = Literal["int8", "float32"]
 
 # Raise it when an export's files or numbers change.
-FORMAT = 2
+FORMAT = 3
 
 _MANIFEST = "manifest.json"
 # Reading a larger file at every start would slow the first answer, so it is read only when its time has changed.

@@ -12,13 +12,11 @@ from wellkept.inference.network import Adapter, Network
 from wellkept.inference.per_process import PerProcess
 from wellkept.inference.source import BUILT_IN, locate
 
-# An adapter adds `states @ down @ up` to what each of this many top layers reads.
-ADAPTED_LAYERS = 6
+# An adapter adds `states @ down @ up` to what a layer reads.
+LAYERS = 12
 
 _SHAPES = {"down": (768, 1), "up": (1, 768)}
-_UNADAPTED = {
-    f"{name}{n}": np.zeros(shape, np.float32) for name, shape in _SHAPES.items() for n in range(ADAPTED_LAYERS)
-}
+_UNADAPTED = {f"{name}{n}": np.zeros(shape, np.float32) for name, shape in _SHAPES.items() for n in range(LAYERS)}
 
 
 class Chances(NamedTuple):
@@ -57,9 +55,11 @@ _ENTAILMENT = Entailment()
 
 @cache
 def adapter(file: Path) -> Adapter:
-    """One that `training/adapting.py` wrote."""
+    """One that `training/adapting.py` wrote. It holds the top layers' weights, numbered from the lowest of them."""
     with np.load(file) as stored:
-        return {name: weights.astype(np.float32) for name, weights in stored.items()}
+        count = len(stored) // len(_SHAPES)
+        own = {f"{name}{LAYERS - count + n}": stored[f"{name}{n}"] for name in _SHAPES for n in range(count)}
+    return _UNADAPTED | {name: weights.astype(np.float32) for name, weights in own.items()}
 
 
 def entailment() -> Entailment:

@@ -1,14 +1,17 @@
 """When a statement starts and stops holding, as far as its own words say."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from wellkept.text.dates import NOTE, Phrase, phrases
 from wellkept.text.lexicon import WORDS, says
+from wellkept.text.quantities import quantities
 
 # Of a longer text only the opening is read: one statement is far shorter.
 _READ = 1_000
 _NEARBY = 40
+# How long a passing state holds if it names no time. It is counted from the moment, so it is no end that words gave.
+UNTIMED_SPELL = timedelta(weeks=5)
 
 
 class Validity(NamedTuple):
@@ -54,15 +57,25 @@ def validity(text: str, said: datetime) -> Validity:
             # "The bins go out on Tuesday" holds already.
             if first is None and last is None and (not _may_recur(phrase) or _is_plan(text)):
                 first = period.first
-
-    def midnight(day: int) -> datetime:
-        return datetime.combine(date.fromordinal(min(day, date.max.toordinal() - 1)), time(), said.tzinfo)
-
     return Validity(
-        starts=midnight(first) if first and today < first <= (last or first) else None,
-        ends=midnight(last + 1) if last and (past or last >= today) else None,
-        event=(midnight(event.first), midnight(event.last + 1)) if event else None,
+        starts=_midnight(first, said) if first and today < first <= (last or first) else None,
+        ends=_midnight(last + 1, said) if last and (past or last >= today) else None,
+        event=(_midnight(event.first, said), _midnight(event.last + 1, said)) if event else None,
     )
+
+
+def spell(text: str, said: datetime) -> Validity:
+    """Of a state that is known to pass. A single day that it names is when it began, and a longer time is its own."""
+    if (found := validity(text, said)).ends:
+        return found
+    last = _end_of_while(text, said)
+    return Validity(found.starts, _midnight(last + 1, said) if last else (found.starts or said) + UNTIMED_SPELL)
+
+
+def names_a_while(text: str, said: datetime) -> bool:
+    """Whether it names a time of several days that is not over, or a number of days or weeks."""
+    counted = any(each.unit in ("day", "week") for each in quantities(text[:_READ]))
+    return counted or _end_of_while(text, said) is not None
 
 
 def names_a_later_day(text: str, said: datetime, moment: datetime) -> bool:
@@ -70,6 +83,15 @@ def names_a_later_day(text: str, said: datetime, moment: datetime) -> bool:
     text = NOTE.sub("", text[:_READ])
     ahead = (phrase.period.first > moment.toordinal() for phrase in phrases(text, said.date(), 1))
     return not says("past_tenses", text) and any(ahead)
+
+
+def _end_of_while(text: str, said: datetime) -> int | None:
+    periods = [each.period for each in phrases(NOTE.sub("", text[:_READ]), said.date(), 1) if not _may_recur(each)]
+    return max((each.last for each in periods if each.first < each.last >= said.toordinal()), default=None)
+
+
+def _midnight(day: int, said: datetime) -> datetime:
+    return datetime.combine(date.fromordinal(min(day, date.max.toordinal() - 1)), time(), said.tzinfo)
 
 
 def _role(text: str, phrase: Phrase, previous: Phrase | None, *, past: bool) -> str | None:
@@ -92,7 +114,7 @@ def _role(text: str, phrase: Phrase, previous: Phrase | None, *, past: bool) -> 
         return None
     if previous and WORDS.pattern("range_links").fullmatch(text, previous.span[1], start):
         return "weekly" if recurs and (habit or "weekday" in parts) and "shift" not in previous.parts else "to"
-    if around("until"):
+    if around("until") or (before("lasts_to_before") and after("lasts_to_after") and not habit):
         return None if recurs and says("cycles", text) else "until"
     if around("from"):
         return "from"

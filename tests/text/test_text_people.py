@@ -40,6 +40,8 @@ def test_a_mention_has_a_relation_a_name_and_a_gender(mention, expected, sex):
         ("I told my boss I quit", ["my boss"]),
         ("我女儿朵朵对鸡蛋过敏，老公天天加班", ["我女儿朵朵", "老公"]),
         ("我同事王伟住在宁波", ["我同事王伟"]),
+        ("new manager wants weekly reports", ["new manager"]),
+        ("we need the new manager class", []),
         ("the package manager runs cat on the parent", []),
         ("这个对象是熊猫", []),
     ],

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 from wellkept.text.dates import dated, periods
-from wellkept.text.validity import validity
+from wellkept.text.validity import UNTIMED_SPELL, spell, validity
 
 SAID = datetime(2026, 3, 4, 9, tzinfo=UTC)
 
@@ -20,6 +20,7 @@ def day(moment):
         (None, "26-03-07", ["Until Friday, keep it short", "I'm on antibiotics till friday", "周五之前都别提醒我"]),
         (None, "26-03-07", ["这个药吃到周五", "I'm away, back on Friday", "Always use French until Friday"]),
         (None, "26-03-07", ["Sign each email until Friday", "I take it every night till Friday", "每天两片，吃到周五"]),
+        (None, "26-03-21", ["电梯检修到3月20号", "店里装修到3月20号，这期间别排班"]),
         (None, "26-03-09", ["This week, keep every answer short"]),
         (None, None, ["Every week I'm away until Thursday", "我每周出差到周四"]),
         (None, "26-03-09", ["For this week only, answer in French", "I'm in Bern this week", "這週我在成都出差"]),
@@ -57,6 +58,25 @@ def test_a_statement_starts_and_ends(starts, ends, texts):
 def test_an_event_has_its_day_and_no_end(text, first):
     found = validity(text, SAID)
     assert (day(found.event[0]), found.event[1] - found.event[0], found.ends) == (first, timedelta(days=1), None)
+
+
+@pytest.mark.parametrize(
+    ("text", "ends"),
+    [
+        ("I'm in a sling for two weeks", "26-03-19"),
+        ("她这周去兰州出差了", "26-03-09"),
+        ("my dad went away this week", "26-03-09"),
+        ("I twisted my knee today", day(SAID + UNTIMED_SPELL)),
+        ("我有点发烧", day(SAID + UNTIMED_SPELL)),
+    ],
+)
+def test_a_passing_state_ends_with_its_own_time_or_after_a_spell(text, ends):
+    assert day(spell(text, SAID).ends) == ends
+
+
+@pytest.mark.parametrize("text", ["会议改到3月20号", "交付提前到3月20号", "面试约到周五", "我收到3月20号的通知了"])
+def test_a_date_that_something_is_moved_to_is_not_its_end(text):
+    assert validity(text, SAID).ends is None
 
 
 def test_a_day_ends_in_the_speakers_zone():

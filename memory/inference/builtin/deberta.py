@@ -6,7 +6,6 @@ from onnx import TensorProto
 from wellkept.inference.builtin.checkpoint import Checkpoint
 from wellkept.inference.builtin.graph import Graph, Weights
 from wellkept.inference.builtin.roberta import after_attention
-from wellkept.inference.entailment import ADAPTED_LAYERS
 
 LONGEST = 256
 
@@ -16,12 +15,11 @@ def classifier(graph: Graph, weights: Checkpoint) -> str:
     distances = _Distances(graph, weights)
     states = graph.norm(graph.words, *weights.affine("deberta.embeddings.LayerNorm"))
     *lower, top = (f"deberta.encoder.layer.{number}" for number in range(weights.config["num_hidden_layers"]))
-    for number, layer in enumerate(lower, ADAPTED_LAYERS - len(lower) - 1):
-        if number >= 0:
-            states = _adapted(graph, states, number)
+    for number, layer in enumerate(lower):
+        states = _adapted(graph, states, number)
         attended = _attention(graph, weights, layer, states, distances)
         states = after_attention(graph, weights, layer, states, attended, one_row=False)
-    states = _adapted(graph, states, ADAPTED_LAYERS - 1)
+    states = _adapted(graph, states, len(lower))
     attended = graph.first(_attention(graph, weights, top, states, distances))
     first = after_attention(graph, weights, top, graph.first(states), attended, one_row=True)
     pooled = graph.step("Gelu", graph.dense(first, *weights.affine("pooler.dense")))
