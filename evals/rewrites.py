@@ -12,9 +12,9 @@ from wellkept.policies.verification import verify
 
 _METHOD = (
     "Model-labelled rewrites in English and Chinese, each proposed as an extractor's candidate and put through all of "
-    "verification. The scoring split was written before the check, and nothing was trained or tuned on it. The "
-    "training examples were written with the tuning split's errors in view. All are model-written, short, and have "
-    "the same kinds of fault, so expect an extractor's rewrites of real chat to score lower."
+    "verification. The scoring split was written before the check and the fresh one apart from it, and nothing was "
+    "trained or tuned on either. The training examples were written with the tuning split's errors in view. Trust "
+    "the lowest figures."
 )
 
 
@@ -37,7 +37,7 @@ def verified(file: Path) -> tuple[Counter[bool], Counter[bool]]:
 
 def main() -> None:
     rows = []
-    for split in ("scoring", "tuning"):
+    for split in ("fresh", "scoring", "tuning"):
         passed, total = verified(Path(f"training/heldout/rewrites-{split}.jsonl"))
         rows.append([split, *(f"{passed[x]} of {total[x]} ({passed[x] / total[x]:.1%})" for x in (True, False))])
     body = table(

@@ -14,8 +14,6 @@ from wellkept.text.script import folded
 
 # The weight of the small network's log odds of a change, beside the entailment model's.
 _NETWORK = 0.35
-# What sounds like a change seems to end many things. So each loses this share of what it lacks of the likeliest.
-_OUTDONE = 0.6
 # The score above which the later replaces the earlier, and that above which they are listed as a conflict.
 _BY_ATTRIBUTE = {"single": (-1.0, -4.0), "same": (-0.5, -1.8), "unknown": (0.0, -1.2), "different": (0.0, -1.2)}
 # A merge loses the later words, so both models must see a repeat, and the vectors must be near.
@@ -23,7 +21,8 @@ _REPEATS, _ENTAILS, _ALIKE = 0.15, 0.7, 0.76
 # The chance, by the small network, that they bear on each other, above which the entailment model is asked.
 _DOUBT = {"single": -math.inf, "same": 0.012, "unknown": 0.05, "different": 0.05}
 # The published model takes much for a contradiction, so it is heard only where the adapted one is between these.
-_OPEN, _SETTLED = 0.001, 0.9
+# The second is for an attribute that may have many values.
+_OPEN, _OPEN_IF_MANY, _SETTLED = 0.001, 0.03, 0.9
 # How far its chance of a contradiction then counts, and the chance of entailment that shows a wider place.
 _PUBLISHED, _WIDER = 0.75, 0.8
 _SUSPECTED = 0.25
@@ -76,9 +75,10 @@ def rivals(pair: Pair, network: dict[Relation, float], second: Chances) -> bool:
     if addresses or 1 - second.neutral < _OPEN or second.contradicts > _SETTLED:
         return False
     stand = attributes(pair)
+    alike = stand == "same" and pair.similarity > _ALIKE and 1 - second.neutral > _OPEN_IF_MANY
     # The tagger often mistakes the attribute of the earlier.
     suspected = network["replaces"] > _SUSPECTED and pair.later.attribute in _SINGLE_VALUED
-    return stand == "single" or suspected or (stand == "same" and pair.similarity > _ALIKE)
+    return stand == "single" or suspected or alike
 
 
 class Opinions(NamedTuple):
@@ -95,7 +95,8 @@ def relations(group: list[Opinions]) -> list[Relation]:
     """What one later statement does to each of some earlier ones."""
     scores = [_score(each) for each in group]
     best = max(scores, default=0)
-    return [_relation(each, score - _OUTDONE * (best - score)) for each, score in zip(group, scores, strict=True)]
+    # What sounds like a change seems to end many things. So each loses again what it lacks of the likeliest.
+    return [_relation(each, score - (best - score)) for each, score in zip(group, scores, strict=True)]
 
 
 def _relation(opinions: Opinions, score: float) -> Relation:
