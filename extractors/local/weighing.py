@@ -21,12 +21,13 @@ _REPEATS, _ENTAILS, _ALIKE = 0.15, 0.7, 0.76
 # The chance, by the small network, that they bear on each other, above which the entailment model is asked.
 _DOUBT = {"single": -math.inf, "same": 0.012, "unknown": 0.05, "different": 0.05}
 # The published model takes much for a contradiction, so it is heard only where the adapted one is between these.
-# The second is for an attribute that may have many values.
-_OPEN, _OPEN_IF_MANY, _SETTLED = 0.001, 0.03, 0.9
+_OPEN, _SETTLED = 0.001, 0.9
+# It takes this chance where the attribute may have many values, or where the cosine is below the second.
+_OPEN_WIDE, _PARALLEL = 0.03, 0.66
 # How far its chance of a contradiction then counts, and the chance of entailment that shows a wider place.
 _PUBLISHED, _WIDER = 0.75, 0.8
 _SUSPECTED = 0.25
-# The small network alone must be this much surer.
+# The small network alone must be this much surer, or this much less sure of a single value in like words.
 _ALONE = 1.5
 
 _PLACES = ("self.home", "self.origin", "kin.home", "kin.origin")
@@ -75,10 +76,11 @@ def rivals(pair: Pair, network: dict[Relation, float], second: Chances) -> bool:
     if addresses or 1 - second.neutral < _OPEN or second.contradicts > _SETTLED:
         return False
     stand = attributes(pair)
-    alike = stand == "same" and pair.similarity > _ALIKE and 1 - second.neutral > _OPEN_IF_MANY
+    if 1 - second.neutral < _OPEN_WIDE and (stand == "same" or pair.similarity < _PARALLEL):
+        return False
     # The tagger often mistakes the attribute of the earlier.
     suspected = network["replaces"] > _SUSPECTED and pair.later.attribute in _SINGLE_VALUED
-    return stand == "single" or suspected or alike
+    return stand == "single" or suspected or (stand == "same" and pair.similarity > _ALIKE)
 
 
 class Opinions(NamedTuple):
@@ -109,7 +111,9 @@ def _relation(opinions: Opinions, score: float) -> Relation:
     if published and published.entails > _WIDER and pair.later.attribute in _PLACES:
         return "coexists"
     bar, unsure = _BY_ATTRIBUTE[attributes(pair)]
-    return "replaces" if score > bar + _ALONE * (second is None) else "unsure" if score > unsure else "coexists"
+    if second is None:
+        bar += -_ALONE if attributes(pair) == "single" and pair.similarity > _ALIKE else _ALONE
+    return "replaces" if score > bar else "unsure" if score > unsure else "coexists"
 
 
 def _score(opinions: Opinions) -> float:

@@ -20,8 +20,10 @@ from wellkept.inference.source import BUILT_IN, Source, Task, cache_folder
 
 Precision = Literal["int8", "float32"]
 
-# Raise it when an export's files or numbers change.
-FORMAT = 3
+# Raise it when an export's files or numbers change. It is part of an embedder's name, so every store is embedded again.
+FORMAT = 2
+# Raise this instead when only the entailment model's graph changes.
+_CLASSIFIER_FORMAT = 3
 
 _MANIFEST = "manifest.json"
 # Reading a larger file at every start would slow the first answer, so it is read only when its time has changed.
@@ -32,7 +34,8 @@ def exported(source: Source, task: Task, precision: Precision) -> Path:
     """The folder of a whole, undamaged export. When it exists already this takes no lock and uses no network."""
     label = re.sub(r"[^\w.-]+", "--", source.identity)[-80:]
     unique = hashlib.sha256(source.identity.encode()).hexdigest()[:8]
-    folder = cache_folder() / "models" / f"{label}-{unique}-{task}-{precision}-v{FORMAT}"
+    version = _CLASSIFIER_FORMAT if task == "classify" else FORMAT
+    folder = cache_folder() / "models" / f"{label}-{unique}-{task}-{precision}-v{version}"
     if _intact(folder):
         return folder
     from filelock import FileLock

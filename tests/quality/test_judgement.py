@@ -252,6 +252,7 @@ def test_joining_something_else_ends_no_job(person, new):
         ("I work at Google", "I work at Stripe now"),
         ("I prefer short answers", "I prefer long answers"),
         ("The preview server runs on port 4100", "The preview server port is 4700"),
+        ("我特别爱喝浓茶", "大夫不让我再喝茶了"),
         ("Always answer in Danish", "From now on, answer in Czech"),
     ],
 )
@@ -294,6 +295,9 @@ def test_what_was_said_last_wins_whenever_it_is_imported(person):
         ("I live in Bergen", "I live in Norway"),
         ("I am originally from Kerala", "I live in Kerala"),
         ("My daughter is allergic to eggs", "My son is allergic to eggs"),
+        ("I speak Catalan", "I speak Finnish fluently"),
+        ("我们网关的端口是 7001", "我们后台的端口是 7440"),
+        ("Choir is a huge part of my life", "The people in my choir are like family to me"),
         ("写周报一律用英文", "平时聊天一律用中文"),
         ("我家在鼓楼区", "国庆去厦门，住曾厝垵的民宿"),
     ],

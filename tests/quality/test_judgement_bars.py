@@ -51,7 +51,7 @@ def test_lives(tmp_path):
         "passed": [each.complete and not each.stale for each in result.outcomes],
         "quiet": [each.recalled <= 1 for each in result.outcomes if each.kind == "none"],
     }
-    assert short_of(outcomes, {"passed": 0.7, "complete": 0.8, "quiet": 0.75}, {"stale": 0.16}) == {}
+    assert short_of(outcomes, {"passed": 0.7, "complete": 0.8, "quiet": 0.75}, {"stale": 0.13}) == {}
 
 
 def test_a_real_coding_session_leaves_few_records(memory, shared):
