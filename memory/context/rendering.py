@@ -43,7 +43,7 @@ def caveats(stored: StoredRecord, now: datetime, rivals: Mapping[str, str]) -> l
     if end and end <= now:
         return [f"no longer true since {end.date()}"]
     began = stored.holds_from or stored.record.valid_from
-    untimed = stored.holds_until == began + UNTIMED_SPELL == end
+    untimed = end is not None and stored.holds_until == end and end - began == UNTIMED_SPELL
     bounded = (stored.holds_until or stored.successor) and not untimed
     found = {
         "note for next time": stored.record.kind == "note",

@@ -68,8 +68,10 @@ def spell(text: str, said: datetime) -> Validity:
     """Of a state that is known to pass. A single day that it names is when it began, and a longer time is its own."""
     if (found := validity(text, said)).ends:
         return found
-    last = _end_of_while(text, said)
-    return Validity(found.starts, _midnight(last + 1, said) if last else (found.starts or said) + UNTIMED_SPELL)
+    last, began = _end_of_while(text, said), found.starts or said
+    if last is None and date.max - began.date() > UNTIMED_SPELL:
+        return Validity(found.starts, began + UNTIMED_SPELL)
+    return Validity(found.starts, _midnight(last + 1, said) if last else None)
 
 
 def names_a_while(text: str, said: datetime) -> bool:
@@ -114,7 +116,9 @@ def _role(text: str, phrase: Phrase, previous: Phrase | None, *, past: bool) -> 
         return None
     if previous and WORDS.pattern("range_links").fullmatch(text, previous.span[1], start):
         return "weekly" if recurs and (habit or "weekday" in parts) and "shift" not in previous.parts else "to"
-    if around("until") or (before("lasts_to_before") and after("lasts_to_after") and not habit):
+    # "营业到周六" holds every week.
+    once = not habit and (not recurs or "month" in parts)
+    if around("until") or (once and before("lasts_to_before") and after("lasts_to_after")):
         return None if recurs and says("cycles", text) else "until"
     if around("from"):
         return "from"

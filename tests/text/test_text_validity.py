@@ -79,6 +79,14 @@ def test_a_date_that_something_is_moved_to_is_not_its_end(text):
     assert validity(text, SAID).ends is None
 
 
+def test_a_weekday_or_a_day_of_the_month_that_comes_round_is_no_end():
+    assert [validity(text, SAID).ends for text in ("我们店营业到周六", "账单周期到15号")] == [None, None]
+
+
+def test_a_spell_at_the_end_of_time_has_no_end():
+    assert spell("I have a cold", datetime(9999, 12, 20, tzinfo=UTC)).ends is None
+
+
 def test_a_day_ends_in_the_speakers_zone():
     zone = timezone(timedelta(hours=8))
     assert validity("until Friday", SAID.astimezone(zone)).ends == datetime(2026, 3, 7, tzinfo=zone)
