@@ -11,7 +11,7 @@ from wellkept.inference.entailment import adapter, entailment
 from wellkept.text.dates import NOTE
 from wellkept.text.lexicon import WORDS, compiled, says
 from wellkept.text.people import mentions, pronouns, subject
-from wellkept.text.quantities import quantities
+from wellkept.text.quantities import adds_a_quantity
 from wellkept.text.script import CHINESE, folded
 from wellkept.text.spans import blanked
 from wellkept.text.structure import sentences
@@ -47,7 +47,7 @@ def faithful(text: str, quote: str, context: str, *, speaker: str | None = None)
         return False
     earlier, said = _passages(quote, context)
     known, clause = f"{earlier}\n{said}", _closest_clause(claim, quote)
-    if _adds_a_figure(claim, known) or _adds_a_name(claim, f"{context}\n{quote}"):
+    if adds_a_quantity(claim, known) or _adds_a_name(claim, f"{context}\n{quote}"):
         return False
     if (
         _drops_the_person(claim, clause)
@@ -103,16 +103,6 @@ def _takes_another_option(claim: str, quote: str, earlier: str) -> bool:
     offer = earlier.rpartition("\n")[2]
     picked = set(subject_terms(offer)) & set(subject_terms(_clauses(quote)[0]))
     return says("alternatives", offer) and says("questions", offer) and not picked <= set(subject_terms(claim))
-
-
-def _adds_a_figure(claim: str, known: str) -> bool:
-    stated = quantities(known)
-    for value, unit in quantities(claim):
-        units = {each.unit for each in stated if each.value == value}
-        # "One" is as often an article.
-        if (not units and value != 1) or (unit and units and not units & {unit, None}):
-            return True
-    return False
 
 
 def _adds_a_name(claim: str, context: str) -> bool:

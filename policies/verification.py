@@ -11,10 +11,11 @@ from wellkept.domain.reasons import Reason
 from wellkept.policies.contract import Verdict
 from wellkept.policies.frames import framed
 from wellkept.policies.rewrites import faithful
-from wellkept.text.cues import numbers, terms, words
+from wellkept.text.cues import terms, words
 from wellkept.text.dates import NOTE
 from wellkept.text.lexicon import WORDS, says
 from wellkept.text.lists import options, picked
+from wellkept.text.quantities import adds_a_quantity
 from wellkept.text.requests import opts_out, opts_out_of_chat
 from wellkept.text.structure import (
     PLACEHOLDER,
@@ -111,7 +112,7 @@ def _in_own_words(candidate: Candidate, message: Message, context: str) -> bool:
 
 
 def _rewrite_doubt(candidate: Candidate, context: str) -> Verdict | None:
-    if numbers(_undated(candidate.text)) - numbers(context) and not says("number_words", candidate.quote):
+    if adds_a_quantity(_undated(candidate.text), context):
         return Verdict("unconfirmed", Reason.ADDED_NUMBER)
     if faithful(NOTE.sub("", candidate.text), candidate.quote, context, speaker=candidate.speaker):
         return None

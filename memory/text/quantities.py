@@ -1,14 +1,28 @@
 """The numbers in a text, in digits or in words, each with its unit of measure."""
 
+import math
 import re
 from functools import cache
 from typing import NamedTuple
 
-from wellkept.text.lexicon import WORDS
+from wellkept.text.lexicon import WORDS, compiled
 from wellkept.text.script import folded
 
 _DIGITS = r"\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d{1,15})?"
 _ON_THE_HOUR = re.compile(r"(?<=\d):00")
+_HALF = "½"
+
+_DAY = 86_400
+# Units that convert into each other, each with its size.
+_SCALES: tuple[dict[str | None, float], ...] = (
+    {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
+    | {"fortnight": 14 * _DAY, "month": 30.4 * _DAY, "year": 365 * _DAY, "decade": 3650 * _DAY},
+    {"milligram": 0.001, "gram": 1, "pound": 453.6, "catty": 500, "kilogram": 1000},
+    {"centimetre": 0.01, "metre": 1, "kilometre": 1000, "mile": 1609},
+    {"megabyte": 1, "gigabyte": 1000, "terabyte": 1e6},
+)
+# A month is also 30 days, and a gigabyte 1,024 megabytes.
+_ROUNDING = 0.025
 
 
 class Quantity(NamedTuple):
@@ -19,12 +33,39 @@ class Quantity(NamedTuple):
 def quantities(text: str) -> set[Quantity]:
     """ "1,200 km", "twelve hundred kilometres" and "一千二公里" are the same."""
     text = _ON_THE_HOUR.sub("", folded(text))
+    for language in WORDS.languages.values():
+        for before, after in language["fractions"]:
+            text = compiled(before).sub(after, text)
     part, number, unit = _patterns()
     found = set()
     for match in number.finditer(text):
         measure = unit.match(text, match.end())
         found.add(Quantity(_value(part.findall(match[0])), measure.lastgroup if measure else None))
     return found
+
+
+def adds_a_quantity(claim: str, known: str) -> bool:
+    """Whether the claim has a number that the known text lacks, in the same unit or converted from another."""
+    stated = quantities(known)
+    # "A week" is seven days.
+    single = {Quantity(1, each.lastgroup) for each in _patterns()[2].finditer(folded(known)) if each[0][0] in " 个"}
+    for claimed in quantities(claim):
+        if any(_converts(each, claimed) for each in stated | single):
+            continue
+        units = {each.unit for each in stated if each.value == claimed.value}
+        # "One" is as often an article, and "half" a part.
+        is_figure = claimed.value != 1 and claimed != (0.5, None)
+        if (is_figure and not units) or (claimed.unit and units and not units & {claimed.unit, None}):
+            return True
+    return False
+
+
+def _converts(one: Quantity, other: Quantity) -> bool:
+    return one.unit != other.unit and any(
+        math.isclose(one.value * sizes[one.unit], other.value * sizes[other.unit], rel_tol=_ROUNDING)
+        for sizes in _SCALES
+        if one.unit in sizes and other.unit in sizes
+    )
 
 
 def _value(parts: list[str]) -> float:
@@ -38,15 +79,16 @@ def _value(parts: list[str]) -> float:
             count, scale = 0, value
         else:
             # 二零一八 is read a digit at a time.
-            count = count + value if part.isascii() else count * 10 + value
+            count = count + value if part.isascii() or part == _HALF else count * 10 + value
     # 三千五 is 3,500, and 三千零五 is 3,005.
     abridged = scale > 10 and not parts[-1].isascii() and "零" not in parts
     return total + count * (scale / 10 if abridged else 1)
 
 
 @cache
-def _numerals() -> dict[str, int]:
-    return {word: value for language in WORDS.languages.values() for word, value in language["numerals"].items()}
+def _numerals() -> dict[str, float]:
+    words = {word: value for language in WORDS.languages.values() for word, value in language["numerals"].items()}
+    return words | {_HALF: 0.5}
 
 
 @cache
