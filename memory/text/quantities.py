@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from wellkept.text.script import folded
 
 _DIGITS = r"\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d{1,15})?"
 _ON_THE_HOUR = re.compile(r"(?<=\d):00")
+_FIGURE = re.compile(r"(?<![a-z])\d")
 _HALF = "½"
 
 _DAY = 86_400
@@ -32,29 +34,33 @@ class Quantity(NamedTuple):
 
 def quantities(text: str) -> set[Quantity]:
     """ "1,200 km", "twelve hundred kilometres" and "一千二公里" are the same."""
+    return {quantity for quantity, _ in _read(text)}
+
+
+def _read(text: str) -> Iterator[tuple[Quantity, bool]]:
+    """Each with whether it is in digits that are no part of a word, as those of "i18n" are."""
     text = _ON_THE_HOUR.sub("", folded(text))
     for language in WORDS.languages.values():
-        for before, after in language["fractions"]:
+        for before, after in language["number_spellings"]:
             text = compiled(before).sub(after, text)
     part, number, unit = _patterns()
-    found = set()
     for match in number.finditer(text):
         measure = unit.match(text, match.end())
-        found.add(Quantity(_value(part.findall(match[0])), measure.lastgroup if measure else None))
-    return found
+        quantity = Quantity(_value(part.findall(match[0])), measure.lastgroup if measure else None)
+        yield quantity, bool(_FIGURE.match(text, match.start()))
 
 
 def adds_a_quantity(claim: str, known: str) -> bool:
-    """Whether the claim has a number that the known text lacks, in the same unit or converted from another."""
+    """Whether the claim has a figure that the known text lacks, in the same unit or converted from another."""
     stated = quantities(known)
     # "A week" is seven days.
     single = {Quantity(1, each.lastgroup) for each in _patterns()[2].finditer(folded(known)) if each[0][0] in " 个"}
-    for claimed in quantities(claim):
+    for claimed, in_digits in _read(claim):
         if any(_converts(each, claimed) for each in stated | single):
             continue
         units = {each.unit for each in stated if each.value == claimed.value}
-        # "One" is as often an article, and "half" a part.
-        is_figure = claimed.value != 1 and claimed != (0.5, None)
+        # "One" is as often an article, and a word with no unit may count what was listed, or be part of an idiom.
+        is_figure = claimed.value != 1 and (in_digits or claimed.unit)
         if (is_figure and not units) or (claimed.unit and units and not units & {claimed.unit, None}):
             return True
     return False

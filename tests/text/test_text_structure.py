@@ -143,6 +143,8 @@ def test_an_item_has_its_heading(text, heading):
         ("Either:\n- tea\n- coffee", ["tea", "coffee"]),
         ("We could (a) squash or (b) rebase. Which?", ["squash", "rebase"]),
         ("Sure. Do you prefer tea, coffee, or juice?", ["tea", "coffee", "juice"]),
+        ("Which runner is this on, Jest or Vitest?", ["Jest", "Vitest"]),
+        ("缓存用哪个，Redis 还是 Memcached？", ["Redis", "Memcached"]),
         ("你想用中文還是英文？", ["中文", "英文"]),
         ("3. tea\n4. coffee", []),
         ("It takes a day or two.", []),
