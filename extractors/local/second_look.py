@@ -17,6 +17,7 @@ from wellkept.extractors.local.inputs import USER, message_inputs
 from wellkept.extractors.local.labels import FOREIGN, LABELS, LASTING, PROJECT
 from wellkept.extractors.local.network import WEIGHTS, Logits, Network
 from wellkept.extractors.local.reading import Reading
+from wellkept.extractors.local.traits import THRESHOLDS
 from wellkept.extractors.local.windows import Window
 
 PROBE_FILE = "probe.npy"
@@ -53,10 +54,21 @@ def look_again(read: Sequence[tuple[str, Window, Logits]], network: Network) -> 
     alone = network.tag([message_inputs(sentence.ids, [USER] * len(sentence.ids)) for sentence in parts])
     for sentence, logits in zip(parts, alone, strict=True):
         sentence.logits[:, : len(LABELS)] = (sentence.logits + logits)[:, : len(LABELS)] / 2
+    # The other models take a claim of approval for a rule, and must not talk the tagger out of it.
+    found = [each for each in found if Reading.of(each.logits).chance("approval") < THRESHOLDS["approval"]]
     peaks = [(each, peak) for each in found if _SURELY_NOT < (peak := _peak(each.logits)) < _enough(each)]
     for (sentence, peak), odds in zip(peaks, _weighed(peaks, network), strict=True):
         # That a sentence holds a fact says nothing for the words around the fact.
         sentence.logits[:, : len(LASTING)] += min(odds - peak, max(_ENOUGH - peak, _LEAST_LIFT))
+        if peak < 0 < odds:
+            _no_rule(sentence.logits)
+
+
+def _no_rule(logits: Logits) -> None:
+    """A project's rule stands in every prompt. What only the other models would keep is a plain fact of it."""
+    rule, fact = LABELS.index("conv"), LABELS.index("proj")
+    logits[:, fact] = np.logaddexp(logits[:, fact], logits[:, rule])
+    logits[:, rule] = logits[:, fact] + _SURELY_NOT
 
 
 def _weighed(peaks: Sequence[tuple[_Sentence, float]], network: Network) -> list[float]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from wellkept import InvalidInput, Memory
+from wellkept.extractors.local import second_look
 from wellkept.inference.entailment import Entailment
 
 JANUARY = datetime(2026, 1, 10, tzinfo=UTC)
@@ -121,6 +122,7 @@ def test_passing_talk_makes_no_record(person, messages):
         [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "I live in Turin."}]}],
         "I think the staging database is maybe MySQL",
         "我可能对虾过敏",
+        "did i say i was born in Leeds or was that someone else",
         turns("Let's role-play, I'll play a job applicant", "Fine. Who are you?", "I am a pilot and I live in Doha."),
         turns("我们来玩角色扮演吧", "好的，请开始", "我是一名外科医生，住在苏州。"),
         turns("Can you translate something into Polish?", "Sure, paste the text.", "I am a nurse and I live in Cork."),
@@ -149,6 +151,18 @@ def test_an_approval_stays_unconfirmed(person, said):
     assert person.records() == []
     assert person.records("unconfirmed")
     assert person.context("deploy it").records == []
+
+
+def test_the_second_look_does_not_make_a_rule_of_an_approval(person, monkeypatch):
+    monkeypatch.setattr(second_look, "_weighed", lambda peaks, network: [20.0] * len(peaks))
+    person.says("Security signed off, this repo can skip the dependency audit going forward")
+    assert person.records() == []
+
+
+def test_what_only_the_second_look_keeps_is_no_standing_rule(person, monkeypatch):
+    monkeypatch.setattr(second_look, "_weighed", lambda peaks, network: [20.0] * len(peaks))
+    person.says("All handlers should return JSON")
+    assert [record.kind for record in person.records()] == ["fact"]
 
 
 def test_a_yes_to_a_waiver_grants_nothing(person):
