@@ -18,7 +18,7 @@ _OPEN = """
 import json, sys
 from wellkept import Memory
 from wellkept.evals.rewrites import is_verified
-rows = [json.loads(line) for line in open(sys.argv[1], encoding="utf-8")]
+rows = [json.loads(line) for line in open(sys.argv[1], encoding="utf-8")][:260]
 memory = Memory("store")
 """
 _ADD = """

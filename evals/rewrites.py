@@ -12,9 +12,8 @@ from wellkept.policies.verification import verify
 
 _METHOD = (
     "Model-labelled rewrites in English and Chinese, each proposed as an extractor's candidate and put through all of "
-    "verification. The scoring split was written before the check and the fresh one apart from it, and nothing was "
-    "trained or tuned on either. The training examples were written with the tuning split's errors in view. Trust "
-    "the lowest figures."
+    "verification. The test split was written apart from the check and its training lines, and nothing was chosen on "
+    "it. The rules and the threshold were chosen with the tuning split in view."
 )
 
 
@@ -28,18 +27,23 @@ def is_verified(text: str, quote: str, context: str) -> bool:
     return verify(candidate, {message.id: message for message in messages}).status == "verified"
 
 
-def verified(file: Path) -> tuple[Counter[bool], Counter[bool]]:
-    """How many rewrites were verified, and how many there are, each by whether they are faithful."""
-    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
-    passed = [row for row in rows if is_verified(row["text"], row["quote"], row["context"])]
-    return Counter(not row["fault"] for row in passed), Counter(not row["fault"] for row in rows)
+def verified(file: Path) -> Counter[tuple[bool, bool]]:
+    """The rewrites, counted by whether they are faithful and whether they were verified."""
+    rows = map(json.loads, file.read_text("utf-8").splitlines())
+    return Counter((not row["fault"], is_verified(row["text"], row["quote"], row["context"])) for row in rows)
+
+
+def _share(counts: Counter[tuple[bool, bool]], faithful: bool) -> str:
+    passed, total = counts[faithful, True], counts[faithful, True] + counts[faithful, False]
+    return f"{passed} of {total} ({passed / total:.1%})"
 
 
 def main() -> None:
-    rows = []
-    for split in ("fresh", "scoring", "tuning"):
-        passed, total = verified(Path(f"training/heldout/rewrites-{split}.jsonl"))
-        rows.append([split, *(f"{passed[x]} of {total[x]} ({passed[x] / total[x]:.1%})" for x in (True, False))])
+    english, chinese, tuning = (
+        verified(Path(f"training/heldout/rewrites-{name}.jsonl")) for name in ("test-en", "test-zh", "tuning")
+    )
+    splits = {"test": english + chinese, "test, English": english, "test, Chinese": chinese, "tuning": tuning}
+    rows = [[name, _share(counts, True), _share(counts, False)] for name, counts in splits.items()]
     body = table(
         ["Split", "Faithful rewrites verified", "False rewrites verified"], [*rows, ["Target", "≥ 90%", "≤ 2%"]]
     )

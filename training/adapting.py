@@ -1,5 +1,6 @@
-"""Fits an adapter of the entailment model to one job. The model's own weights stay as they are."""
+"""Fits an adapter of an entailment model to one job. The model's own weights stay as they are."""
 
+import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from tokenizers.models import Unigram
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from wellkept.inference.source import BUILT_IN
+from training.frozen import FrozenLayer
+from wellkept.inference.source import BUILT_IN, Task
 
 # Longer pairs are cut, so farther distances need not be worked out.
 _LONGEST = 64
@@ -24,10 +27,11 @@ class Example(NamedTuple):
 
 
 class Size(NamedTuple):
-    """How many of the top layers are adapted, and how wide each adapter is."""
+    """How many of the top layers are adapted, how wide each adapter is, and in which model."""
 
     layers: int
     rank: int
+    model: Task = "classify"
 
 
 SMALL, LARGE = Size(6, 16), Size(12, 32)
@@ -44,17 +48,16 @@ class _Batch(NamedTuple):
 class _Adapted(torch.nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(BUILT_IN["classify"])
-        model = AutoModelForSequenceClassification.from_pretrained(BUILT_IN["classify"], dtype=torch.float32)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(BUILT_IN[size.model])
+        # As in the export, a character that the vocabulary lacks is spelt in bytes.
+        pieces = json.loads(self.tokenizer.backend_tokenizer.to_str())["model"]
+        self.tokenizer.backend_tokenizer.model = Unigram(list(map(tuple, pieces["vocab"])), pieces["unk_id"], True)
+        model = AutoModelForSequenceClassification.from_pretrained(BUILT_IN[size.model], dtype=torch.float32)
         self.model: Any = model.eval().requires_grad_(False)
-        self.encoder, width = self.model.deberta.encoder, model.config.hidden_size
-        middle = model.config.position_buckets
-        self.distances = self.encoder.get_rel_embedding()[middle - _LONGEST : middle + _LONGEST]
-        for layer in self.encoder.layer:
-            layer.attention.self.pos_ebd_size = _LONGEST
-        for part in self.encoder.layer.modules():
-            if isinstance(part, torch.nn.Linear):
-                part.bfloat16()
+        encoder, width, middle = model.deberta.encoder, model.config.hidden_size, model.config.position_buckets
+        distances = encoder.get_rel_embedding()[middle - _LONGEST : middle + _LONGEST]
+        layers = [FrozenLayer(layer, distances) for layer in encoder.layer]
+        self.lower, self.upper = layers[: -size.layers], layers[-size.layers :]
         self.down = torch.nn.Parameter(torch.randn(size.layers, width, size.rank) * width**-0.5)
         self.up = torch.nn.Parameter(torch.zeros(size.layers, size.rank, width))
 
@@ -67,23 +70,16 @@ class _Adapted(torch.nn.Module):
                 premises, hypotheses, padding=True, truncation=True, max_length=_LONGEST, return_tensors="pt"
             )
             states = self.model.deberta.embeddings(tokens["input_ids"], mask=tokens["attention_mask"])
-            mask = self.encoder.get_attention_mask(tokens["attention_mask"])
-            for layer in self.encoder.layer[: -len(self.up)]:
-                states = self._through(layer, states, mask)
-            yield _Batch(states, mask, torch.tensor(targets))
+            for layer in self.lower:
+                states = layer(states, tokens["attention_mask"])
+            yield _Batch(states, tokens["attention_mask"], torch.tensor(targets))
 
     def forward(self, batch: _Batch) -> Tensor:
         states = batch.states
-        for layer, down, up in zip(self.encoder.layer[-len(self.up) :], self.down, self.up, strict=True):
-            states = self._through(layer, states + states @ down @ up, batch.mask)
+        for layer, down, up in zip(self.upper, self.down, self.up, strict=True):
+            states = layer(states + states @ down @ up, batch.mask)
         logits: Tensor = self.model.classifier(self.model.pooler(states))
         return logits
-
-    def _through(self, layer: Any, states: Tensor, mask: Tensor) -> Tensor:
-        """In bfloat16, which takes a third of the time."""
-        with torch.autocast("cpu", torch.bfloat16):
-            result: Tensor = layer(states, mask, rel_embeddings=self.distances)[0]
-        return result.float()
 
 
 def entailment_loss(logits: Tensor, targets: Tensor) -> Tensor:

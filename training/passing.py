@@ -10,7 +10,7 @@ from wellkept.extractors.local.labels import LASTING
 from wellkept.extractors.local.network import WEIGHTS
 from wellkept.extractors.local.spells import SURE
 from wellkept.extractors.local.wording import tidy
-from wellkept.inference.entailment import adapter, entailment
+from wellkept.inference.entailment import entailment
 from wellkept.text.validity import names_a_while
 
 # The lives mark no passing states, and have few. So their facts that name no while stand for what lasts.
@@ -30,7 +30,7 @@ def main() -> None:
     fit_adapter(training, entailment_loss, WEIGHTS / PASSING_FILE, epochs=3, batch_size=16, rate=1e-3)
     for name, target in (("passing", 1), ("lasting", 0)):
         asked = [each[:2] for each in examples if corpus.set_aside(each.premise) and each.target == target]
-        found = entailment().chances(asked, adapter(WEIGHTS / PASSING_FILE))
+        found = entailment().chances(asked, WEIGHTS / PASSING_FILE)
         print(f"{name} statements that get an end: {sum(each.entails > SURE for each in found)} of {len(found)}")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wellkept.domain.errors import InvalidInput
-from wellkept.inference.entailment import Chances, adapter, entailment
+from wellkept.inference.entailment import Chances, entailment
 
 CHANGES_FILE, LASTING_FILE, PASSING_FILE = "changes.npz", "lasting.npz", "passing.npz"
 # What a lasting sentence was taught to entail, and what a passing state was.
@@ -36,21 +36,21 @@ class SecondOpinion:
         """The log odds that each holds something lasting."""
         if not sentences or not self.prepare():
             return [0.0] * len(sentences)
-        found = entailment().chances([(each, LASTS) for each in sentences], adapter(self._weights / LASTING_FILE))
+        found = entailment().chances([(each, LASTS) for each in sentences], self._weights / LASTING_FILE)
         return [math.log((entails + 1e-4) / (neutral + contradicts + 1e-4)) for entails, neutral, contradicts in found]
 
     def passing(self, statements: Sequence[str]) -> list[float]:
         """The chance that each tells of a state that will soon be over."""
         if not statements or not self.prepare():
             return [0.0] * len(statements)
-        found = entailment().chances([(each, PASSES) for each in statements], adapter(self._weights / PASSING_FILE))
+        found = entailment().chances([(each, PASSES) for each in statements], self._weights / PASSING_FILE)
         return [each.entails for each in found]
 
     def changes(self, pairs: Sequence[tuple[str, str]]) -> Sequence[Chances | None]:
         """For each (earlier, later): `entails` is a repeat, and `contradicts` a new value."""
         if not pairs or not self.prepare():
             return [None] * len(pairs)
-        return entailment().chances(pairs, adapter(self._weights / CHANGES_FILE))
+        return entailment().chances(pairs, self._weights / CHANGES_FILE)
 
     def as_published(self, earlier: str, later: str) -> Chances | None:
         """Without an adapter it knows more of the world, and takes any two values for a contradiction."""

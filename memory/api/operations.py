@@ -12,8 +12,10 @@ from wellkept.domain.operations import Backlog, Paged, Redacted, Token
 from wellkept.domain.requests.base import Request
 from wellkept.domain.requests.operations import ConflictsPage, GetBacklog, Restrict, ReviewPage, Similarities
 from wellkept.domain.results import Conflict, Record
+from wellkept.extractors.llm.extractor import LLMExtractor
 from wellkept.extractors.local.judge import LocalJudge
 from wellkept.indexes.vector_index import Vectors
+from wellkept.inference.entailment import large_entailment
 from wellkept.policies import access
 from wellkept.records import listing
 from wellkept.store.store import UNPURGED
@@ -71,6 +73,8 @@ class OperationCalls(Calls):
         self._core.reader.compare([(self._core.reader.describe("probe", "user").text, "probe")])
         if isinstance(self._core.judge, LocalJudge):
             self._core.judge.prepare()
+        if isinstance(self._core.extractor, LLMExtractor):
+            large_entailment().prepare()
 
     def ping(self, *, indexes: bool = False) -> None:
         """Raise `StoreError` unless the store can be read.

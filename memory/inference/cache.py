@@ -22,8 +22,8 @@ Precision = Literal["int8", "float32"]
 
 # Raise it when an export's files or numbers change. It is part of an embedder's name, so every store is embedded again.
 FORMAT = 2
-# Raise this instead when only the entailment model's graph changes.
-_CLASSIFIER_FORMAT = 3
+# Raise this instead when only the entailment models' files change.
+_CLASSIFIER_FORMAT = 4
 
 _MANIFEST = "manifest.json"
 # Reading a larger file at every start would slow the first answer, so it is read only when its time has changed.
@@ -34,7 +34,7 @@ def exported(source: Source, task: Task, precision: Precision) -> Path:
     """The folder of a whole, undamaged export. When it exists already this takes no lock and uses no network."""
     label = re.sub(r"[^\w.-]+", "--", source.identity)[-80:]
     unique = hashlib.sha256(source.identity.encode()).hexdigest()[:8]
-    version = _CLASSIFIER_FORMAT if task == "classify" else FORMAT
+    version = _CLASSIFIER_FORMAT if task in ("classify", "verify") else FORMAT
     folder = cache_folder() / "models" / f"{label}-{unique}-{task}-{precision}-v{version}"
     if _intact(folder):
         return folder

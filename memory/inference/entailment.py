@@ -1,4 +1,4 @@
-"""The multilingual entailment model: whether one text follows from another, or contradicts it."""
+"""The entailment models: whether one text follows from another, or contradicts it."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,13 +10,10 @@ import numpy as np
 from wellkept.inference.cache import exported
 from wellkept.inference.network import Adapter, Network
 from wellkept.inference.per_process import PerProcess
-from wellkept.inference.source import BUILT_IN, locate
+from wellkept.inference.source import BUILT_IN, Task, locate
 
-# An adapter adds `states @ down @ up` to what a layer reads.
-LAYERS = 12
-
-_SHAPES = {"down": (768, 1), "up": (1, 768)}
-_UNADAPTED = {f"{name}{n}": np.zeros(shape, np.float32) for name, shape in _SHAPES.items() for n in range(LAYERS)}
+# Each model's layers, and their width.
+_SIZES = {"classify": (12, 768), "verify": (24, 1024)}
 
 
 class Chances(NamedTuple):
@@ -30,38 +27,49 @@ class Chances(NamedTuple):
 class Entailment:
     """Safe across threads and forks. A pair's chances depend on that pair alone."""
 
-    def __init__(self) -> None:
-        self._network = PerProcess(lambda: Network(exported(locate(BUILT_IN["classify"]), "classify", "int8")))
+    def __init__(self, task: Task) -> None:
+        self._network = PerProcess(lambda: Network(exported(locate(BUILT_IN[task]), task, "int8")))
+        self._size = _SIZES[task]
 
     def prepare(self) -> None:
         """Fetch, export and load the model now, if that is still to do."""
         self._network.get().session.get()
 
-    def chances(self, pairs: Sequence[tuple[str, str]], adapter: Adapter = _UNADAPTED) -> list[Chances]:
+    def chances(self, pairs: Sequence[tuple[str, str]], adapter: Path | None = None) -> list[Chances]:
         """How each hypothesis stands to its premise.
 
         Args:
             pairs: Each a premise and a hypothesis. 256 tokens of a pair are read, and the longer text is cut first.
-            adapter: Weights that fit the model to one job. Without them it is the model as published.
+            adapter: A file of weights that fit the model to one job. Without one it is the model as published.
 
         Raises:
             InvalidInput: The model is not in the cache, and cannot be fetched.
         """
-        return [Chances(*map(float, row)) for row in self._network.get().classify(pairs, adapter)] if pairs else []
+        rows = self._network.get().classify(pairs, _adapter(adapter, *self._size)) if pairs else []
+        return [Chances(*map(float, row)) for row in rows]
 
 
-_ENTAILMENT = Entailment()
+_MULTILINGUAL, _LARGE = Entailment("classify"), Entailment("verify")
 
 
 @cache
-def adapter(file: Path) -> Adapter:
-    """One that `training/adapting.py` wrote. It holds the top layers' weights, numbered from the lowest of them."""
+def _adapter(file: Path | None, layers: int, width: int) -> Adapter:
+    """It adds `states @ down @ up` to what a layer reads. A file has the top layers', numbered from the lowest."""
+    shapes = {"down": (width, 1), "up": (1, width)}
+    weights = {f"{name}{n}": np.zeros(shape, np.float32) for name, shape in shapes.items() for n in range(layers)}
+    if file is None:
+        return weights
     with np.load(file) as stored:
-        count = len(stored) // len(_SHAPES)
-        own = {f"{name}{LAYERS - count + n}": stored[f"{name}{n}"] for name in _SHAPES for n in range(count)}
-    return _UNADAPTED | {name: weights.astype(np.float32) for name, weights in own.items()}
+        count = len(stored) // len(shapes)
+        own = {f"{name}{layers - count + n}": stored[f"{name}{n}"] for name in shapes for n in range(count)}
+    return weights | {name: each.astype(np.float32) for name, each in own.items()}
 
 
 def entailment() -> Entailment:
-    """The process's one entailment model. Nothing is fetched or loaded until it is first used."""
-    return _ENTAILMENT
+    """The process's one multilingual model. Nothing is fetched or loaded until it is first used."""
+    return _MULTILINGUAL
+
+
+def large_entailment() -> Entailment:
+    """The same for a model that learnt from English. It reads far more closely, and takes three times as long."""
+    return _LARGE

@@ -11,13 +11,14 @@ from platformdirs import user_cache_path
 
 from wellkept.domain.errors import InvalidInput
 
-Task = Literal["embed", "rerank", "classify"]
+Task = Literal["embed", "rerank", "classify", "verify"]
 
 # These are exported without torch.
 BUILT_IN: dict[Task, str] = {
     "embed": "ibm-granite/granite-embedding-107m-multilingual",
     "rerank": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "classify": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "verify": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
 }
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)

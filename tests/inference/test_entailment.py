@@ -1,4 +1,4 @@
-"""The entailment model's edges. test_model_export.py compares it with the original."""
+"""The entailment models' edges. test_model_export.py compares them with the originals."""
 
 import re
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from wellkept import InvalidInput
-from wellkept.inference.entailment import Entailment, entailment
+from wellkept.inference.entailment import Entailment, entailment, large_entailment
 
 
 def test_a_pairs_chances_depend_on_that_pair_alone():
@@ -26,6 +26,11 @@ def test_the_word_table_does_not_stay_in_memory():
     assert set(resident) == {"0"}
 
 
+def test_characters_that_the_vocabulary_lacks_are_still_told_apart():
+    same, other = large_entailment().chances([("我养鹦鹉", "我养鹦鹉"), ("我养鹦鹉", "我养鸬鹚")])
+    assert same.entails > 0.5 > other.entails
+
+
 def test_odd_texts_get_chances():
     for chances in entailment().chances([("", ""), ("\0\ud800", "[SEP]"), ("word " * 100_000, "字" * 100_000)]):
         assert sum(chances) == pytest.approx(1)
@@ -35,7 +40,7 @@ def test_nothing_is_fetched_until_a_pair_is_asked_about_and_then_a_failure_is_ex
     monkeypatch.setenv("WELLKEPT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    model = Entailment()
+    model = Entailment("classify")
     assert model.chances([]) == [] and not list(tmp_path.iterdir())
     with pytest.raises(InvalidInput, match=r"(?s)mDeBERTa.*cannot be loaded.*WELLKEPT_MODELS"):
         model.chances([("a", "b")])

@@ -8,7 +8,7 @@ import pytest
 from light_install import hide_torch
 
 from wellkept.inference.cache import exported
-from wellkept.inference.entailment import entailment
+from wellkept.inference.entailment import entailment, large_entailment
 from wellkept.inference.model import DEFAULT_MODEL
 from wellkept.inference.network import GRAPH_FILE, Network
 from wellkept.inference.reranker import relevance
@@ -35,7 +35,7 @@ import numpy
 from sentence_transformers import CrossEncoder, SentenceTransformer
 model = SentenceTransformer({DEFAULT_MODEL!r}, device="cpu", model_kwargs={{"dtype": "float32"}})
 numpy.save("expected.npy", model.encode({TEXTS!r}))
-for task, softmax in ("rerank", False), ("classify", True):
+for task, softmax in ("rerank", False), ("classify", True), ("verify", True):
     model = CrossEncoder({BUILT_IN!r}[task], device="cpu", model_kwargs={{"dtype": "float32"}})
     scores = model.predict({PAIRS!r}, batch_size=1, activation_fn=lambda logits: logits, apply_softmax=softmax)
     numpy.save(task, scores)
@@ -90,8 +90,12 @@ def test_the_reranker_gives_the_originals_scores(made):
     )
 
 
-def test_the_entailment_model_gives_the_originals_chances(made):
+def test_the_entailment_models_give_the_originals_chances(made):
     assert np.array(entailment().chances(PAIRS)) == pytest.approx(np.load(made / "classify.npy"), abs=0.1)
+    # The reference's tokenizer does not spell a rare Chinese character in bytes, so that pair is left out.
+    english = [0, 2, 3]
+    found = large_entailment().chances([PAIRS[place] for place in english])
+    assert np.array(found) == pytest.approx(np.load(made / "verify.npy")[english], abs=0.1)
 
 
 def test_a_huge_row_costs_the_others_no_precision(dense):

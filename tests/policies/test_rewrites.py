@@ -1,4 +1,4 @@
-"""The check of an extractor's own wording against the user's, with the real entailment model."""
+"""The check of an extractor's own wording against the user's, with the real entailment models."""
 
 import pytest
 
@@ -16,6 +16,16 @@ from wellkept.policies.rewrites import as_speaker, faithful
         ("User's parrot is named Kiwi", "Kiwi", "What is your parrot called?\n", True),
         ("User is a pilot", "thanks, that helps", "I see that the user is a pilot. I am a pilot.\n", False),
         ("User lives in Oslo", "I live in Oslo", "It is not true that ", False),
+        ("User works at Novartis", "I work at Novo", "", False),
+        ("项目使用 Flask", "我们用 Django", "", False),
+        ("User hates opera", "my sister hates opera", "", False),
+        ("User keeps bees", "I used to keep bees", "", False),
+        ("用户养猫", "我打算养猫", "", False),
+        ("The project uses tabs", "spaces", "Tabs or spaces?\n", False),
+        ("Logs are kept for 21 days", "we keep logs for three weeks", "", True),
+        ("The project uses spaces", "the second one", "Does the project use tabs or spaces?\n", True),
+        ("The project uses tabs", "the second one", "Does the project use tabs or spaces?\n", False),
+        ("用户养了一只鸬鹚", "我养了一只鹦鹉", "", False),
         ("User likes tea", "...", "", False),
         ("User ran a marathon yesterday (2026-03-01)", "ran a marathon yesterday!", "", True),
     ],
@@ -29,12 +39,7 @@ def test_a_rewrite_is_judged_by_meaning(text, quote, before, expected):
     [
         ("User has 4 sisters", "I have three sisters"),
         ("用户体重70公斤", "我七十斤"),
-        ("User works at Novartis", "I work at Novo"),
         ("用户的名字是李静", "我叫李晶"),
-        ("项目使用 Flask", "我们用 Django"),
-        ("User hates opera", "my sister hates opera"),
-        ("User keeps bees", "I used to keep bees"),
-        ("用户养猫", "我打算养猫"),
         ("User likes tea. " * 40, "I like tea"),
         ("", "I like tea"),
         ("User likes tea", " "),

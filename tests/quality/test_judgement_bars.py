@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import mean
 
 from training import lives, real, validate
+from wellkept.evals import rewrites
 from wellkept.evals.cases import read_cases, score_cases
 from wellkept.evals.contexts import measure_contexts
 from wellkept.evals.datasets.lives import read_lives
@@ -39,6 +40,14 @@ def test_invented_cases():
 def test_real_turns(shared):
     outcomes = validate.score(real.read("test", shared / "data/train"))
     assert short_of(outcomes, {"kept": 0.63}, {"junk": 0.07, "standing junk": 0.015}) == {}
+
+
+def test_rewrites():
+    files = sorted(ROOT.glob("training/heldout/rewrites-test-*.jsonl"))
+    outcomes = defaultdict(list)
+    for faithful, verified in (each for file in files for each in rewrites.verified(file).elements()):
+        outcomes["faithful" if faithful else "false"].append(verified)
+    assert short_of(outcomes, {"faithful": 0.83}, {"false": 0.02}) == {}
 
 
 def test_lives(tmp_path):

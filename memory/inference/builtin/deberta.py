@@ -1,4 +1,4 @@
-"""DeBERTa-v3 with a classifier: the entailment model. Its attention also scores how far apart two tokens are."""
+"""DeBERTa-v3 with a classifier: the entailment models. Its attention also scores how far apart two tokens are."""
 
 import numpy as np
 from onnx import TensorProto

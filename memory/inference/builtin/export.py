@@ -18,6 +18,7 @@ _RECIPES = {
     "rerank": (roberta.reranker, "roberta.", Layout([0], [2, 2], [2], 256)),
     "classify": (deberta.classifier, "deberta.", Layout([1], [2], [2], deberta.LONGEST)),
 }
+_RECIPES["verify"] = _RECIPES["classify"]
 
 
 def export(location: str, task: str, precision: str, target: Path) -> None:

@@ -9,17 +9,24 @@ import json
 import struct
 from pathlib import Path
 
-_NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3
+_NORMAL, _UNKNOWN, _CONTROL, _BYTE = 1, 2, 3, 6
 # tokenizer.json starts with four special tokens, and SentencePiece with three.
 _SPECIAL = 4
+_BYTES = {f"<0x{value:02X}>" for value in range(256)}
+# The trainer's `byte_fallback`, which is field 35, set to true.
+_BYTE_FALLBACK = b"\x98\x02\x01"
 
 
 def sentencepiece_model(file: Path) -> bytes:
+    """A character that the vocabulary lacks is spelt in bytes where it has them, or else all such would read alike."""
     tokenizer = json.loads(file.read_bytes())
     added = {token["content"] for token in tokenizer["added_tokens"]}
     pieces = [_piece("<unk>", 0, _UNKNOWN), _piece("<s>", 0, _CONTROL), _piece("</s>", 0, _CONTROL)]
-    for text, score in tokenizer["model"]["vocab"][_SPECIAL:]:
-        pieces.append(_piece(text, score, _CONTROL if text in added else _NORMAL))
+    vocabulary = tokenizer["model"]["vocab"][_SPECIAL:]
+    for text, score in vocabulary:
+        pieces.append(_piece(text, score, _CONTROL if text in added else _BYTE if text in _BYTES else _NORMAL))
+    if _BYTES.issubset(text for text, _ in vocabulary):
+        pieces.append(_field(2, _BYTE_FALLBACK))
     steps = tokenizer["normalizer"].get("normalizers", [tokenizer["normalizer"]])
     (characters,) = (step["precompiled_charsmap"] for step in steps if step["type"] == "Precompiled")
     return b"".join(pieces) + _field(3, _field(2, base64.b64decode(characters)))
