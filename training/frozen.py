@@ -46,5 +46,5 @@ class FrozenLayer:
     def _by_distance(self, tokens: Tensor, distances: Tensor, columns: Tensor) -> Tensor:
         texts, heads, count, _ = tokens.shape
         needed = distances[:, :, self._middle - count + 1 : self._middle + count]
-        every = (tokens.transpose(0, 1).flatten(1, 2) @ needed).unflatten(1, (texts, count)).transpose(0, 1)
+        every = (tokens.transpose(0, 1).flatten(1, 2) @ needed).view(heads, texts, count, -1).transpose(0, 1)
         return every.gather(3, columns.expand(texts, heads, count, count))

@@ -16,7 +16,7 @@ _HALF = "½"
 
 _DAY = 86_400
 # Units that convert into each other, each with its size.
-_SCALES: tuple[dict[str | None, float], ...] = (
+_SCALES: tuple[dict[str, float], ...] = (
     {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": _DAY, "week": 7 * _DAY}
     | {"fortnight": 14 * _DAY, "month": 30.4 * _DAY, "year": 365 * _DAY, "decade": 3650 * _DAY},
     {"milligram": 0.001, "gram": 1, "pound": 453.6, "catty": 500, "kilogram": 1000},
