@@ -39,6 +39,10 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(literal(str(cell)) for cell in line) + " |" for line in lines)
 
 
+def share(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})"
+
+
 def literal(text: str) -> str:
     """The text on one line, with Markdown's marks escaped."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

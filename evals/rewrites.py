@@ -1,13 +1,12 @@
 """Scores the verification of rewrites on its held-out splits, and writes docs/figures.md. Run it in a checkout."""
 
 import json
-from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
 from wellkept.domain.facts import Candidate
 from wellkept.domain.message import Message
-from wellkept.evals.figures import table, write_section
+from wellkept.evals.figures import share, table, write_section
 from wellkept.policies.verification import verify
 
 _METHOD = (
@@ -27,23 +26,21 @@ def is_verified(text: str, quote: str, context: str) -> bool:
     return verify(candidate, {message.id: message for message in messages}).status == "verified"
 
 
-def verified(file: Path) -> Counter[tuple[bool, bool]]:
-    """The rewrites, counted by whether they are faithful and whether they were verified."""
-    rows = map(json.loads, file.read_text("utf-8").splitlines())
-    return Counter((not row["fault"], is_verified(row["text"], row["quote"], row["context"])) for row in rows)
-
-
-def _share(counts: Counter[tuple[bool, bool]], faithful: bool) -> str:
-    passed, total = counts[faithful, True], counts[faithful, True] + counts[faithful, False]
-    return f"{passed} of {total} ({passed / total:.1%})"
+def verified(file: Path) -> dict[str, list[bool]]:
+    """Whether each `faithful` rewrite was verified, and each `false` one."""
+    outcomes: dict[str, list[bool]] = {"faithful": [], "false": []}
+    for row in map(json.loads, file.read_text("utf-8").splitlines()):
+        outcomes["false" if row["fault"] else "faithful"].append(is_verified(row["text"], row["quote"], row["context"]))
+    return outcomes
 
 
 def main() -> None:
     english, chinese, tuning = (
         verified(Path(f"training/heldout/rewrites-{name}.jsonl")) for name in ("test-en", "test-zh", "tuning")
     )
-    splits = {"test": english + chinese, "test, English": english, "test, Chinese": chinese, "tuning": tuning}
-    rows = [[name, _share(counts, True), _share(counts, False)] for name, counts in splits.items()]
+    both = {kind: english[kind] + chinese[kind] for kind in english}
+    splits = {"test": both, "test, English": english, "test, Chinese": chinese, "tuning": tuning}
+    rows = [[name, *map(share, outcomes.values())] for name, outcomes in splits.items()]
     body = table(
         ["Split", "Faithful rewrites verified", "False rewrites verified"], [*rows, ["Target", "≥ 90%", "≤ 2%"]]
     )

@@ -3,14 +3,13 @@
 Entailment models read the meaning. They are lax about figures and people's names, so those are compared first.
 """
 
-import math
 import re
 from pathlib import Path
 from statistics import fmean
 
-from wellkept.inference.entailment import Chances, entailment, large_entailment
+from wellkept.inference.entailment import entailment, large_entailment
 from wellkept.text.dates import NOTE
-from wellkept.text.lexicon import WORDS, compiled, says
+from wellkept.text.lexicon import WORDS, says
 from wellkept.text.lists import options, picked
 from wellkept.text.people import mentions, subject
 from wellkept.text.quantities import adds_a_quantity
@@ -55,9 +54,7 @@ def as_speaker(text: str, quote: str, speaker: str | None = None) -> str:
         text = re.sub(rf"^{re.escape(speaker)}(?![A-Za-z])", "用户" if CHINESE.search(text) else "User", text)
     # Where the quote has the word too, it is about a program's users.
     if says("the_user", text) and not says("the_user", quote):
-        for language in WORDS.languages.values():
-            for before, after in language["as_speaker"]:
-                text = compiled(before).sub(after, text)
+        text = WORDS.replaced("as_speaker", text)
     return text.strip()
 
 
@@ -102,8 +99,4 @@ def _entails(premise: str, claim: str) -> bool:
     models = [(large_entailment(), LARGE_ADAPTER)]
     if CHINESE.search(premise + claim):
         models.append((entailment(), CHINESE_ADAPTER))
-    return fmean(_odds(*model.chances([(premise, claim)], adapter)) for model, adapter in models) > _ENTAILED
-
-
-def _odds(chances: Chances) -> float:
-    return math.log((chances.entails + 1e-6) / (chances.neutral + chances.contradicts + 1e-6))
+    return fmean(model.chances([(premise, claim)], adapter)[0].odds(1e-6) for model, adapter in models) > _ENTAILED

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from training import real
 from wellkept import Memory
-from wellkept.evals.figures import table, write_section
+from wellkept.evals.figures import share, table, write_section
 from wellkept.extractors.local.labels import LASTING
 
 _MEASURES = ("junk", "standing junk", "kept")
@@ -45,14 +45,10 @@ def main() -> None:
     for split in ("test", "dev"):
         for genre, coding in (("to coding agents", True), ("chat and dialogue", False)):
             outcomes = score(turn for turn in real.read(split) if turn.coding == coding)
-            rows.append([split, genre, *(_share(outcomes[measure]) for measure in _MEASURES)])
+            rows.append([split, genre, *(share(outcomes[measure]) for measure in _MEASURES)])
     print(body := table(["Split", "Turns", *_MEASURES], [*rows, ["Target", "", "≤ 5%", "≤ 1.5%", "≥ 70%"]]))
     if write:
         write_section("Extraction from real turns", body, command="python -m training.validate --write", method=_METHOD)
-
-
-def _share(outcomes: list[bool]) -> str:
-    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})"
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The entailment model's opinion of the sentences and the pairs that the small networks leave in doubt."""
 
 import logging
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,7 +36,7 @@ class SecondOpinion:
         if not sentences or not self.prepare():
             return [0.0] * len(sentences)
         found = entailment().chances([(each, LASTS) for each in sentences], self._weights / LASTING_FILE)
-        return [math.log((entails + 1e-4) / (neutral + contradicts + 1e-4)) for entails, neutral, contradicts in found]
+        return [each.odds(1e-4) for each in found]
 
     def passing(self, statements: Sequence[str]) -> list[float]:
         """The chance that each tells of a state that will soon be over."""

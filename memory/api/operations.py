@@ -12,7 +12,6 @@ from wellkept.domain.operations import Backlog, Paged, Redacted, Token
 from wellkept.domain.requests.base import Request
 from wellkept.domain.requests.operations import ConflictsPage, GetBacklog, Restrict, ReviewPage, Similarities
 from wellkept.domain.results import Conflict, Record
-from wellkept.extractors.llm.extractor import LLMExtractor
 from wellkept.extractors.local.judge import LocalJudge
 from wellkept.indexes.vector_index import Vectors
 from wellkept.inference.entailment import large_entailment
@@ -68,6 +67,8 @@ class OperationCalls(Calls):
 
     def warm_up(self) -> None:
         """Load the models and bring the indexes up to date, so that no later call waits for that or fails at it."""
+        from wellkept.extractors.llm.extractor import LLMExtractor
+
         self._core.indexes.ready()
         self._core.indexes.vectorizer.query("probe")
         self._core.reader.compare([(self._core.reader.describe("probe", "user").text, "probe")])

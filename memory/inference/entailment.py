@@ -1,5 +1,6 @@
 """The entailment models: whether one text follows from another, or contradicts it."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,10 @@ class Chances(NamedTuple):
     entails: float
     neutral: float
     contradicts: float
+
+    def odds(self, least: float) -> float:
+        """The log odds of entailment. `least` is added to each side, and so bounds them."""
+        return math.log((self.entails + least) / (self.neutral + self.contradicts + least))
 
 
 class Entailment:

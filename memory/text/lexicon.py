@@ -35,6 +35,13 @@ class Lexicon:
             self._patterns[name] = compiled("|".join(listed))
         return self._patterns[name]
 
+    def replaced(self, name: str, text: str) -> str:
+        """The text after each (expression, replacement) listed under `name`, in order."""
+        for language in self.languages.values():
+            for before, after in language[name]:
+                text = compiled(before).sub(after, text)
+        return text
+
     def words(self, name: str) -> list[str]:
         """The words of a list that is written as one string."""
         return [word for language in self.languages.values() for word in language.get(name, "").split()]

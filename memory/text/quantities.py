@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from wellkept.text.lexicon import WORDS, compiled
+from wellkept.text.lexicon import WORDS
 from wellkept.text.script import folded
 
 _DIGITS = r"\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d{1,15})?"
@@ -39,10 +39,7 @@ def quantities(text: str) -> set[Quantity]:
 
 def _read(text: str) -> Iterator[tuple[Quantity, bool]]:
     """Each with whether it is in digits that are no part of a word, as those of "i18n" are."""
-    text = _ON_THE_HOUR.sub("", folded(text))
-    for language in WORDS.languages.values():
-        for before, after in language["number_spellings"]:
-            text = compiled(before).sub(after, text)
+    text = WORDS.replaced("number_spellings", _ON_THE_HOUR.sub("", folded(text)))
     part, number, unit = _patterns()
     for match in number.finditer(text):
         measure = unit.match(text, match.end())

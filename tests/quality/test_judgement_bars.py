@@ -43,10 +43,8 @@ def test_real_turns(shared):
 
 
 def test_rewrites():
-    files = sorted(ROOT.glob("training/heldout/rewrites-test-*.jsonl"))
-    outcomes = defaultdict(list)
-    for faithful, verified in (each for file in files for each in rewrites.verified(file).elements()):
-        outcomes["faithful" if faithful else "false"].append(verified)
+    english, chinese = (rewrites.verified(ROOT / f"training/heldout/rewrites-test-{x}.jsonl") for x in ("en", "zh"))
+    outcomes = {kind: english[kind] + chinese[kind] for kind in english}
     assert short_of(outcomes, {"faithful": 0.83}, {"false": 0.02}) == {}
 
 
