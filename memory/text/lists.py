@@ -138,7 +138,8 @@ def _alternatives(text: str) -> list[Span]:
             continue
         # The opening of the question is no part of the first option.
         openings = WORDS.pattern("choice_openings").finditer(text, start, ors[0].start())
-        start = max((found.end() for found in openings), default=start)
+        topic = WORDS.pattern("choice_topics").match(text[start : ors[0].start()])
+        start = max([start + (topic.end() if topic else 0), *(found.end() for found in openings)])
         cuts = sorted(found.span() for found in (*_COMMA.finditer(text, start, ors[-1].start()), *ors))
         edges = [(start, start), *cuts, (end, end)]
         spans = [trimmed(text, left[1], max(left[1], right[0]), _MARKS + "呢") for left, right in pairwise(edges)]
