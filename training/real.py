@@ -66,8 +66,11 @@ def with_insertions(turns: list[RealTurn], rng: random.Random) -> Iterator[Tagge
 
 
 def inserted(message: Tagged, words: tuple[Segment, ...], where: str, rng: random.Random) -> Tagged:
-    """`where` is `start`, `end`, or `mid` for the end of a sentence."""
+    """`where` is `start`, `end`, `mid` for the end of a sentence, or the offset in a passing turn."""
     first, *rest = message.segments
+    if where.isdecimal():
+        sides = [Segment(text, PASSED) for text in (message.text[: int(where)], message.text[int(where) :])]
+        return Tagged(tuple(each for each in (sides[0], *words, sides[1]) if each.text), message.asked)
     breaks = [end for _, end in sentences(first.text)][:-1] if first.label == PASSED else []
     if where == "mid" and breaks:
         cut = rng.choice(breaks)
