@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 from statistics import fmean
 
-from wellkept.inference.entailment import entailment, large_entailment
+from wellkept.inference.entailment import entailment, fetched, large_entailment
+from wellkept.inference.source import Task
 from wellkept.text.dates import NOTE
 from wellkept.text.lexicon import WORDS, says
 from wellkept.text.lists import options, picked
@@ -16,15 +17,21 @@ from wellkept.text.quantities import adds_a_quantity
 from wellkept.text.script import CHINESE, folded
 from wellkept.text.structure import sentences
 
-# Written by `python -m training.rewrites`.
-LARGE_ADAPTER, CHINESE_ADAPTER = (Path(__file__).with_name(f"rewrites-{name}.npz") for name in ("large", "zh"))
+# For each model, the adapter that `python -m training.rewrites` writes.
+ADAPTERS: dict[Task, Path] = {
+    "verify": Path(__file__).with_name("rewrites-en.npz"),
+    "verify-zh": Path(__file__).with_name("rewrites-zh.npz"),
+    "classify": Path(__file__).with_name("rewrites-multilingual.npz"),
+}
 
 # The model reads 256 tokens of a pair. A longer text would be verified by its opening alone.
 _LONGEST_TEXT = 400
 _NEARBY = 200
 
-# Log odds. They are well above even, since a false record costs more than one that awaits confirmation.
-_ENTAILED = 1.3
+# Log odds. They are above even, since a false record costs more than one that awaits confirmation.
+_ENTAILED = 0.7
+# How much the quote must add to earlier words. A question alone leans towards each of its answers.
+_ADDED = 2.0
 
 
 def faithful(text: str, quote: str, context: str, *, speaker: str | None = None) -> bool:
@@ -46,6 +53,15 @@ def faithful(text: str, quote: str, context: str, *, speaker: str | None = None)
     if adds_a_quantity(claim, f"{earlier}\n{said}") or _adds_a_name(claim, f"{context}\n{quote}"):
         return False
     return _follows(claim, _spelt_out(said, earlier), earlier)
+
+
+def prepare() -> None:
+    """Fetch the models now, if that is still to do, and load all but the large one for Chinese."""
+    for task in ADAPTERS:
+        fetched(task)
+    entailment().prepare()
+    with large_entailment("verify") as model:
+        model.prepare()
 
 
 def as_speaker(text: str, quote: str, speaker: str | None = None) -> str:
@@ -89,14 +105,17 @@ def _adds_a_name(claim: str, context: str) -> bool:
 
 def _follows(claim: str, said: str, earlier: str) -> bool:
     """Earlier words may complete the quote, as a question does its answer. They must not be all that supports it."""
-    return _entails(said, claim) or bool(
-        earlier and _entails(f"{earlier} {said}", claim) and not _entails(earlier, claim)
-    )
+    chinese = CHINESE.search(earlier + said + claim)
+    task: Task = "verify-zh" if chinese else "verify"
+    with large_entailment(task) as large:
+        if not large.unknown(claim) <= set(earlier + said):
+            return False
+        # No one model reads Chinese as closely as English, and these two err in different places.
+        models = [(large, ADAPTERS[task]), *([(entailment(), ADAPTERS["classify"])] if chinese else [])]
 
+        def odds(premise: str) -> float:
+            return fmean(model.chances([(premise, claim)], adapter)[0].odds(1e-6) for model, adapter in models)
 
-def _entails(premise: str, claim: str) -> bool:
-    """The large model knows less Chinese, so there the multilingual one is heard too."""
-    models = [(large_entailment(), LARGE_ADAPTER)]
-    if CHINESE.search(premise + claim):
-        models.append((entailment(), CHINESE_ADAPTER))
-    return fmean(model.chances([(premise, claim)], adapter)[0].odds(1e-6) for model, adapter in models) > _ENTAILED
+        if odds(said) > _ENTAILED:
+            return True
+        return bool(earlier) and (both := odds(f"{earlier} {said}")) > _ENTAILED and both - odds(earlier) > _ADDED

@@ -1,19 +1,20 @@
 """Fits an adapter of an entailment model to one job. The model's own weights stay as they are."""
 
-import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from tokenizers.models import Unigram
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from torch.nn.utils.rnn import pad_sequence
 
-from training.frozen import FrozenLayer
+from training.frozen import frozen
+from wellkept.inference.builtin.roberta import label_order
+from wellkept.inference.entailment import fetched
+from wellkept.inference.network import Network
 from wellkept.inference.source import BUILT_IN, Task
 
 # Longer pairs are cut, so farther distances need not be worked out.
@@ -48,38 +49,31 @@ class _Batch(NamedTuple):
 class _Adapted(torch.nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(BUILT_IN[size.model])
-        # As in the export, a character that the vocabulary lacks is spelt in bytes.
-        pieces = json.loads(self.tokenizer.backend_tokenizer.to_str())["model"]
-        self.tokenizer.backend_tokenizer.model = Unigram(list(map(tuple, pieces["vocab"])), pieces["unk_id"], True)
-        model = AutoModelForSequenceClassification.from_pretrained(BUILT_IN[size.model], dtype=torch.float32)
-        self.model: Any = model.eval().requires_grad_(False)
-        encoder, width, middle = model.deberta.encoder, model.config.hidden_size, model.config.position_buckets
-        distances = encoder.get_rel_embedding()[middle - _LONGEST : middle + _LONGEST]
-        layers = [FrozenLayer(layer, distances) for layer in encoder.layer]
-        self.lower, self.upper = layers[: -size.layers], layers[-size.layers :]
+        self.network = Network(fetched(size.model))
+        self.model = frozen(BUILT_IN[size.model], _LONGEST)
+        self.lower, self.upper = self.model.layers[: -size.layers], self.model.layers[-size.layers :]
+        width = self.model.config.hidden_size
         self.down = torch.nn.Parameter(torch.randn(size.layers, width, size.rank) * width**-0.5)
         self.up = torch.nn.Parameter(torch.zeros(size.layers, size.rank, width))
 
     def batches(self, given: Sequence[Example], size: int) -> Iterator[_Batch]:
         """Examples of like length go together, so that little is padding."""
-        given = sorted(given, key=lambda each: (len(self.tokenizer(*each[:2])["input_ids"]), random.random()))
-        for start in range(0, len(given), size):
-            premises, hypotheses, targets = map(list, zip(*given[start : start + size], strict=True))
-            tokens = self.tokenizer(
-                premises, hypotheses, padding=True, truncation=True, max_length=_LONGEST, return_tensors="pt"
-            )
-            states = self.model.deberta.embeddings(tokens["input_ids"], mask=tokens["attention_mask"])
+        rows = [(torch.tensor(self.network.joined(*each[:2], _LONGEST)[0]), each.target) for each in given]
+        rows.sort(key=lambda row: (len(row[0]), random.random()))
+        padding = self.model.config.pad_token_id
+        for start in range(0, len(rows), size):
+            tokens, targets = map(list, zip(*rows[start : start + size], strict=True))
+            ids = pad_sequence(tokens, batch_first=True, padding_value=padding)
+            states, mask = self.model.embed(ids), (ids != padding).long()
             for layer in self.lower:
-                states = layer(states, tokens["attention_mask"])
-            yield _Batch(states, tokens["attention_mask"], torch.tensor(targets))
+                states = layer(states, mask)
+            yield _Batch(states, mask, torch.tensor(targets))
 
     def forward(self, batch: _Batch) -> Tensor:
         states = batch.states
         for layer, down, up in zip(self.upper, self.down, self.up, strict=True):
             states = layer(states + states @ down @ up, batch.mask)
-        logits: Tensor = self.model.classifier(self.model.pooler(states))
-        return logits
+        return self.model.classify(states)[:, label_order(self.model.config.label2id)]
 
 
 def entailment_loss(logits: Tensor, targets: Tensor) -> Tensor:

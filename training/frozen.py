@@ -1,23 +1,43 @@
-"""A DeBERTa layer whose weights do not learn. It takes under two thirds of the time of the library's own."""
+"""An entailment model whose weights do not learn. It takes under two thirds of the time of the library's own."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from transformers import AutoModelForSequenceClassification
 
 _HIDDEN = -1e4
 
 
-class FrozenLayer:
-    """Runs in bfloat16, and projects the distances' vectors once. Distance 0 is in the middle of `distances`."""
+class Frozen(NamedTuple):
+    """Its parts, in the order in which they run."""
 
-    def __init__(self, layer: Any, distances: Tensor) -> None:
-        self._layer, own = layer, layer.attention.self
-        self._heads, self._middle = own.num_attention_heads, len(distances) // 2
-        self._keys, self._queries = (
-            part(distances).view(len(distances), self._heads, -1).permute(1, 2, 0).bfloat16().contiguous()
-            for part in (own.key_proj, own.query_proj)
-        )
+    config: Any
+    embed: Callable[[Tensor], Tensor]
+    layers: list["_Layer"]
+    classify: Callable[[Tensor], Tensor]
+
+
+def frozen(name: str, longest: int) -> Frozen:
+    """A DeBERTa or an XLM-RoBERTa, for texts of up to `longest` tokens."""
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32).eval().requires_grad_(False)
+    base = model.base_model
+    if model.config.model_type == "xlm-roberta":
+        return Frozen(model.config, base.embeddings, list(map(_Layer, base.encoder.layer)), model.classifier)
+    middle = model.config.position_buckets
+    distances = base.encoder.get_rel_embedding()[middle - longest : middle + longest]
+    layers: list[_Layer] = [_DebertaLayer(layer, distances) for layer in base.encoder.layer]
+    return Frozen(model.config, base.embeddings, layers, torch.nn.Sequential(model.pooler, model.classifier))
+
+
+class _Layer:
+    """Runs in bfloat16."""
+
+    _PROJECTIONS = ("query", "key", "value")
+
+    def __init__(self, layer: Any) -> None:
+        self._layer, self._heads = layer, layer.attention.self.num_attention_heads
         for part in layer.modules():
             if isinstance(part, torch.nn.Linear):
                 part.bfloat16()
@@ -30,18 +50,38 @@ class FrozenLayer:
         return result
 
     def _attended(self, states: Tensor, mask: Tensor) -> Tensor:
-        own = self._layer.attention.self
         queries, keys, values = (
-            part(states).unflatten(2, (self._heads, -1)).transpose(1, 2)
-            for part in (own.query_proj, own.key_proj, own.value_proj)
+            getattr(self._layer.attention.self, name)(states).unflatten(2, (self._heads, -1)).transpose(1, 2)
+            for name in self._PROJECTIONS
         )
-        count = states.shape[1]
-        apart = torch.arange(count)[:, None] - torch.arange(count) + count - 1
-        scores = (queries @ keys.mT).float() + self._by_distance(queries, self._keys, apart)
-        scores = (scores + self._by_distance(keys, self._queries, apart.mT).mT) / (3 * queries.shape[-1]) ** 0.5
-        shares = (scores + _HIDDEN * (1 - mask[:, None, None])).softmax(-1)
+        shares = (self._scores(queries, keys) + _HIDDEN * (1 - mask[:, None, None])).softmax(-1)
         attended: Tensor = (shares.bfloat16() @ values).transpose(1, 2).flatten(2)
         return attended
+
+    def _scores(self, queries: Tensor, keys: Tensor) -> Tensor:
+        scores: Tensor = (queries @ keys.mT).float() / queries.shape[-1] ** 0.5
+        return scores
+
+
+class _DebertaLayer(_Layer):
+    """Projects the distances' vectors once. Distance 0 is in the middle of `distances`."""
+
+    _PROJECTIONS = ("query_proj", "key_proj", "value_proj")
+
+    def __init__(self, layer: Any, distances: Tensor) -> None:
+        own, self._middle = layer.attention.self, len(distances) // 2
+        self._keys, self._queries = (
+            part(distances).view(len(distances), own.num_attention_heads, -1).permute(1, 2, 0).bfloat16().contiguous()
+            for part in (own.key_proj, own.query_proj)
+        )
+        super().__init__(layer)
+
+    def _scores(self, queries: Tensor, keys: Tensor) -> Tensor:
+        count = queries.shape[2]
+        apart = torch.arange(count)[:, None] - torch.arange(count) + count - 1
+        scores: Tensor = (queries @ keys.mT).float() + self._by_distance(queries, self._keys, apart)
+        scores = (scores + self._by_distance(keys, self._queries, apart.mT).mT) / (3 * queries.shape[-1]) ** 0.5
+        return scores
 
     def _by_distance(self, tokens: Tensor, distances: Tensor, columns: Tensor) -> Tensor:
         texts, heads, count, _ = tokens.shape

@@ -40,10 +40,11 @@ def seconds(call: Callable[..., object], *arguments: Any, **keywords: Any) -> fl
     return time.perf_counter() - start
 
 
-def peak_megabytes(process: int | str = "self") -> float | None:
+def peak_megabytes(process: int | str = "self", field: str = "VmHWM") -> float | None:
     """The peak resident memory of a process, plus that of each live descendant. None where there is no /proc.
 
     `getrusage` will not do: it leaves live children out, and on Linux it starts from the parent's peak.
+    With the field `VmRSS` it is what they hold now.
     """
     folder = Path("/proc", str(process))
     try:
@@ -51,7 +52,8 @@ def peak_megabytes(process: int | str = "self") -> float | None:
         children = _children(fields["Pid"].strip())
     except OSError:
         return None
-    return int(fields.get("VmHWM", "0").split()[0]) * 1024 / 1e6 + sum(peak_megabytes(id) or 0 for id in children)
+    own = int(fields.get(field, "0").split()[0]) * 1024 / 1e6
+    return own + sum(peak_megabytes(id, field) or 0 for id in children)
 
 
 def _children(parent: str) -> list[str]:

@@ -14,8 +14,7 @@ from wellkept.domain.requests.operations import ConflictsPage, GetBacklog, Restr
 from wellkept.domain.results import Conflict, Record
 from wellkept.extractors.local.judge import LocalJudge
 from wellkept.indexes.vector_index import Vectors
-from wellkept.inference.entailment import large_entailment
-from wellkept.policies import access
+from wellkept.policies import access, rewrites
 from wellkept.records import listing
 from wellkept.store.store import UNPURGED
 
@@ -75,7 +74,7 @@ class OperationCalls(Calls):
         if isinstance(self._core.judge, LocalJudge):
             self._core.judge.prepare()
         if isinstance(self._core.extractor, LLMExtractor):
-            large_entailment().prepare()
+            rewrites.prepare()
 
     def ping(self, *, indexes: bool = False) -> None:
         """Raise `StoreError` unless the store can be read.

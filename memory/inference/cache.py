@@ -34,7 +34,7 @@ def exported(source: Source, task: Task, precision: Precision) -> Path:
     """The folder of a whole, undamaged export. When it exists already this takes no lock and uses no network."""
     label = re.sub(r"[^\w.-]+", "--", source.identity)[-80:]
     unique = hashlib.sha256(source.identity.encode()).hexdigest()[:8]
-    version = _CLASSIFIER_FORMAT if task in ("classify", "verify") else FORMAT
+    version = FORMAT if task in ("embed", "rerank") else _CLASSIFIER_FORMAT
     folder = cache_folder() / "models" / f"{label}-{unique}-{task}-{precision}-v{version}"
     if _intact(folder):
         return folder

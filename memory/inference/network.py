@@ -83,18 +83,20 @@ class Network:
         return [float(output[0]) for output in self._run_all(self.session.get(), inputs)]
 
     def classify(self, pairs: Sequence[tuple[str, str]], adapter: Adapter) -> list[NDArray[np.float32]]:
-        """A cross-encoder's outputs for each pair of texts. Where they do not fit, the longer is cut first."""
-        before, between, after, length, *_ = self.layout
-        room = length - len(before) - len(between) - len(after)
-        inputs = []
-        for one, other in pairs:
-            second = self._head(other, room)
-            first = self._head(one, max(room // 2, room - len(second)))
-            opening = [*before, *first, *between]
-            inputs.append(([*opening, *second[: room - len(first)], *after], len(opening)))
+        """A cross-encoder's outputs for each pair of texts."""
+        inputs = [self.joined(one, other, self.layout.length) for one, other in pairs]
         outputs = self._run_all(self.session.get(), inputs, **adapter)
         self._unmap_table()
         return outputs
+
+    def joined(self, one: str, other: str, length: int) -> tuple[list[int], int]:
+        """A pair's tokens, and where the second text starts. Where they do not fit, the longer is cut first."""
+        before, between, after, *_ = self.layout
+        room = length - len(before) - len(between) - len(after)
+        second = self._head(other, room)
+        first = self._head(one, max(room // 2, room - len(second)))
+        opening = [*before, *first, *between]
+        return [*opening, *second[: room - len(first)], *after], len(opening)
 
     def _unmap_table(self) -> None:
         """The system maps much around each row that is read, so the whole table would soon count as our memory."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -38,6 +39,12 @@ def open_session(graph: Path, *, helped: bool = False) -> Any:
         # It is never freed: as a forked child ends, that would wait for a thread which only the parent has.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
     return session
+
+
+def give_back_memory() -> None:
+    """glibc keeps what a freed session held, until it is asked."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def side_by_side(run: Callable[[int], T], lengths: Sequence[int]) -> list[T]:

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 
 from wellkept.domain.errors import InvalidInput
 
-Task = Literal["embed", "rerank", "classify", "verify"]
+Task = Literal["embed", "rerank", "classify", "verify", "verify-zh"]
 
 # These are exported without torch.
 BUILT_IN: dict[Task, str] = {
@@ -19,6 +19,7 @@ BUILT_IN: dict[Task, str] = {
     "rerank": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "classify": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
     "verify": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+    "verify-zh": "joeddav/xlm-roberta-large-xnli",
 }
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)

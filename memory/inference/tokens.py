@@ -8,6 +8,8 @@ Tokens = tuple[list[int], list[tuple[int, int]]]
 
 PIECES_FILE = "sentencepiece.model"
 TOKENIZER_FILE = "tokenizer.json"
+# The id that `Pieces` gives to what its vocabulary lacks.
+UNKNOWN = 3
 
 # Lone surrogates cannot be encoded as UTF-8. A space keeps the offsets.
 _UNENCODABLE = re.compile("[\0\ud800-\udfff]")
@@ -24,7 +26,7 @@ class Tokenizer(Protocol):
 
 
 class Pieces:
-    """SentencePiece with XLM-RoBERTa's numbering: every id one higher, and 3 for an unknown piece."""
+    """SentencePiece with XLM-RoBERTa's numbering: every id is one higher."""
 
     def __init__(self, file: Path) -> None:
         from sentencepiece import SentencePieceProcessor
@@ -69,4 +71,4 @@ def _encodable(text: str) -> str:
 
 
 def _renumber(pieces: list[int]) -> list[int]:
-    return [piece + 1 if piece else 3 for piece in pieces]
+    return [piece + 1 if piece else UNKNOWN for piece in pieces]

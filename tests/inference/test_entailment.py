@@ -2,7 +2,8 @@
 
 import re
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import weakref
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -26,9 +27,26 @@ def test_the_word_table_does_not_stay_in_memory():
     assert set(resident) == {"0"}
 
 
-def test_characters_that_the_vocabulary_lacks_are_still_told_apart():
-    same, other = large_entailment().chances([("我养鹦鹉", "我养鹦鹉"), ("我养鹦鹉", "我养鸬鹚")])
-    assert same.entails > 0.5 > other.entails
+def test_characters_that_the_vocabulary_lacks_are_spelt_in_bytes_or_else_reported():
+    same, other = entailment().chances([("我养鹦鹉", "我养鹦鹉"), ("我养鹦鹉", "我养鸬鹚")])
+    assert same.entails > 0.5 > other.entails and entailment().unknown("我养鸬鹚") == set()
+    with large_entailment("verify-zh") as model:
+        assert model.unknown("我养鹦鹉和 鸬鹚") == set("鸬鹚")
+
+
+def test_threads_share_a_large_model_and_it_is_freed_before_another_is_used():
+    def enter(task):
+        with large_entailment(task) as model:
+            return weakref.ref(model), english() is not None
+
+    with ThreadPoolExecutor(1) as pool:
+        with large_entailment("verify") as model:
+            english = weakref.ref(model)
+            assert pool.submit(enter, "verify").result()[0]() is model
+            del model
+            other = pool.submit(enter, "verify-zh")
+            assert not wait([other], timeout=0.2).done
+        assert other.result()[1] is False
 
 
 def test_odd_texts_get_chances():

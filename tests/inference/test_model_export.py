@@ -39,6 +39,12 @@ for task, softmax in ("rerank", False), ("classify", True), ("verify", True):
     model = CrossEncoder({BUILT_IN!r}[task], device="cpu", model_kwargs={{"dtype": "float32"}})
     scores = model.predict({PAIRS!r}, batch_size=1, activation_fn=lambda logits: logits, apply_softmax=softmax)
     numpy.save(task, scores)
+# It has the reranker's vocabulary, which is published in a form that loads, and its labels are in reverse.
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained({BUILT_IN["rerank"]!r})
+model = AutoModelForSequenceClassification.from_pretrained({BUILT_IN["verify-zh"]!r}).requires_grad_(False)
+logits = [model(**tokenizer(*pair, return_tensors="pt")).logits[0] for pair in {PAIRS!r}]
+numpy.save("verify-zh", [each.softmax(0).flip(0).numpy() for each in logits])
 """
 
 # The first output's weights are all at their largest, which is the worst case for sums kept in 16 bits.
@@ -94,8 +100,10 @@ def test_the_entailment_models_give_the_originals_chances(made):
     assert np.array(entailment().chances(PAIRS)) == pytest.approx(np.load(made / "classify.npy"), abs=0.1)
     # The reference's tokenizer does not spell a rare Chinese character in bytes, so that pair is left out.
     english = [0, 2, 3]
-    found = large_entailment().chances([PAIRS[place] for place in english])
-    assert np.array(found) == pytest.approx(np.load(made / "verify.npy")[english], abs=0.1)
+    for task, places in ("verify", english), ("verify-zh", range(len(PAIRS))):
+        with large_entailment(task) as model:
+            found = model.chances([PAIRS[place] for place in places])
+        assert np.array(found) == pytest.approx(np.load(made / f"{task}.npy")[places], abs=0.1)
 
 
 def test_a_huge_row_costs_the_others_no_precision(dense):

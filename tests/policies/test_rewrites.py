@@ -5,6 +5,8 @@ import pytest
 from wellkept.policies import rewrites
 from wellkept.policies.rewrites import as_speaker, faithful
 
+DOUBTED = pytest.mark.xfail(reason="the models doubt some faithful translations", strict=True)
+
 
 @pytest.mark.parametrize(
     ("text", "quote", "before", "expected"),
@@ -26,6 +28,13 @@ from wellkept.policies.rewrites import as_speaker, faithful
         ("The project uses spaces", "the second one", "Does the project use tabs or spaces?\n", True),
         ("The project uses tabs", "the second one", "Does the project use tabs or spaces?\n", False),
         ("用户养了一只鸬鹚", "我养了一只鹦鹉", "", False),
+        ("用户养了一只鸬鹚", "我养了一只鸬鹚", "", True),
+        ("用户爱吃螺蛳粉", "我爱吃螺鳅粉", "", False),
+        ("Works as a product manager in Shanghai", "我在上海做产品经理", "", True),
+        ("Works as a product manager in Shenzhen", "我在上海做产品经理", "", False),
+        pytest.param("User is allergic to peanuts", "我一吃花生就过敏", "", True, marks=DOUBTED),
+        ("The queue is RabbitMQ", "the second one", "For the queue, Redis or RabbitMQ?\n", True),
+        ("The queue is Redis", "the second one", "For the queue, Redis or RabbitMQ?\n", False),
         ("User likes tea", "...", "", False),
         ("User ran a marathon yesterday (2026-03-01)", "ran a marathon yesterday!", "", True),
     ],
@@ -46,7 +55,7 @@ def test_a_rewrite_is_judged_by_meaning(text, quote, before, expected):
     ],
 )
 def test_structure_overrules_a_model_that_would_agree(text, quote, monkeypatch):
-    monkeypatch.setattr(rewrites, "_entails", lambda premise, claim: True)
+    monkeypatch.setattr(rewrites, "_follows", lambda claim, said, earlier: True)
     assert faithful("User has 3 sisters", "I have three sisters", "I have three sisters")
     assert not faithful(text, quote, quote)
 

@@ -45,7 +45,7 @@ def test_real_turns(shared):
 def test_rewrites():
     english, chinese = (rewrites.verified(ROOT / f"training/heldout/rewrites-test-{x}.jsonl") for x in ("en", "zh"))
     outcomes = {kind: english[kind] + chinese[kind] for kind in english}
-    assert short_of(outcomes, {"faithful": 0.83}, {"false": 0.02}) == {}
+    assert short_of(outcomes, {"faithful": 0.89}, {"false": 0.02}) == {}
 
 
 def test_lives(tmp_path):

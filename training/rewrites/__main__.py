@@ -7,9 +7,15 @@ from pathlib import Path
 
 from training import corpus
 from training.adapting import LARGE, Example, Size, entailment_loss, fit_adapter
-from wellkept.policies.rewrites import CHINESE_ADAPTER, LARGE_ADAPTER, as_speaker
+from wellkept.policies.rewrites import ADAPTERS, as_speaker
 
 _MISMATCHED = 0.1
+# The language of each adapter's lines, its size and its learning rate.
+_RECIPES = {
+    "en": ("en", Size(14, 32, "verify"), 4e-4),
+    "zh": ("zh", Size(14, 32, "verify-zh"), 4e-4),
+    "multilingual": ("zh", LARGE, 6e-4),
+}
 
 
 def examples(language: str) -> Iterator[Example]:
@@ -26,16 +32,11 @@ def examples(language: str) -> Iterator[Example]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.rewrites", description=__doc__)
-    parser.add_argument("model", choices=["large", "multilingual"])
+    parser.add_argument("adapter", choices=list(_RECIPES))
     random.seed(0)
-    if parser.parse_args().model == "large":
-        both = [*examples("en"), *examples("zh")]
-        fit_adapter(
-            both, entailment_loss, LARGE_ADAPTER, epochs=2, batch_size=24, rate=4e-4, size=Size(14, 32, "verify")
-        )
-    else:
-        chinese = list(examples("zh"))
-        fit_adapter(chinese, entailment_loss, CHINESE_ADAPTER, epochs=2, batch_size=24, rate=6e-4, size=LARGE)
+    language, size, rate = _RECIPES[parser.parse_args().adapter]
+    given = list(examples(language))
+    fit_adapter(given, entailment_loss, ADAPTERS[size.model], epochs=2, batch_size=24, rate=rate, size=size)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""DeBERTa-v3 with a classifier: the entailment models. Its attention also scores how far apart two tokens are."""
+"""DeBERTa-v3 with a classifier: two entailment models. Its attention also scores how far apart two tokens are."""
 
 import numpy as np
 from onnx import TensorProto
 
 from wellkept.inference.builtin.checkpoint import Checkpoint
 from wellkept.inference.builtin.graph import Graph, Weights
-from wellkept.inference.builtin.roberta import after_attention
+from wellkept.inference.builtin.roberta import adapted, after_attention
 
 LONGEST = 256
 
@@ -16,20 +16,14 @@ def classifier(graph: Graph, weights: Checkpoint) -> str:
     states = graph.norm(graph.words, *weights.affine("deberta.embeddings.LayerNorm"))
     *lower, top = (f"deberta.encoder.layer.{number}" for number in range(weights.config["num_hidden_layers"]))
     for number, layer in enumerate(lower):
-        states = _adapted(graph, states, number)
+        states = adapted(graph, states, number)
         attended = _attention(graph, weights, layer, states, distances)
         states = after_attention(graph, weights, layer, states, attended, one_row=False)
-    states = _adapted(graph, states, len(lower))
+    states = adapted(graph, states, len(lower))
     attended = graph.first(_attention(graph, weights, top, states, distances))
     first = after_attention(graph, weights, top, graph.first(states), attended, one_row=True)
     pooled = graph.step("Gelu", graph.dense(first, *weights.affine("pooler.dense")))
     return graph.step("Softmax", graph.dense(pooled, *weights.affine("classifier")))
-
-
-def _adapted(graph: Graph, states: str, number: int) -> str:
-    """An adapter's weights are inputs, so that one loaded graph serves with it and without it."""
-    down, up = graph.given(f"down{number}", [graph.width, "rank"]), graph.given(f"up{number}", ["rank", graph.width])
-    return graph.step("Add", states, graph.step("MatMul", graph.step("MatMul", states, down), up))
 
 
 class _Distances:

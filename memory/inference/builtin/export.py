@@ -17,6 +17,7 @@ _RECIPES = {
     "embed": (roberta.embedder, "", Layout([0], [], [2], 512)),
     "rerank": (roberta.reranker, "roberta.", Layout([0], [2, 2], [2], 256)),
     "classify": (deberta.classifier, "deberta.", Layout([1], [2], [2], deberta.LONGEST)),
+    "verify-zh": (roberta.classifier, "roberta.", Layout([0], [2, 2], [2], 256)),
 }
 _RECIPES["verify"] = _RECIPES["classify"]
 
@@ -25,11 +26,17 @@ def export(location: str, task: str, precision: str, target: Path) -> None:
     write, prefix, layout = _RECIPES[task]
     weights, int8 = Checkpoint(location), precision == "int8"
     layout.save(target)
-    (target / PIECES_FILE).write_bytes(sentencepiece_model(weights.file("tokenizer.json")))
+    (target / PIECES_FILE).write_bytes(_pieces(weights, task))
     table = f"{prefix}embeddings.word_embeddings.weight"
     weights.save_table(table, np.float16 if int8 else np.float32, target / TABLE_FILE)
     graph = Graph(weights.config, target / GRAPH_FILE, int8=int8)
     graph.save(write(graph, weights))
+
+
+def _pieces(weights: Checkpoint, task: str) -> bytes:
+    if task == "verify-zh":  # It is published without a tokenizer.json.
+        return weights.file("sentencepiece.bpe.model").read_bytes()
+    return sentencepiece_model(weights.file("tokenizer.json"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""XLM-RoBERTa, on which the embedder and the reranker are built. Both read only the first token's output."""
+"""XLM-RoBERTa: the embedder, the reranker and one entailment model. Each reads only the first token's output."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,8 +16,24 @@ def embedder(graph: Graph, weights: Checkpoint) -> str:
 
 def reranker(graph: Graph, weights: Checkpoint) -> str:
     """One logit."""
-    pooled = graph.step("Tanh", graph.dense(_encoder(graph, weights, "roberta."), *weights.affine("classifier.dense")))
-    return graph.dense(pooled, *weights.affine("classifier.out_proj"))
+    return _head(graph, weights, _encoder(graph, weights, "roberta."))
+
+
+def classifier(graph: Graph, weights: Checkpoint) -> str:
+    """The chances of entailment, of neither, and of contradiction."""
+    logits = _head(graph, weights, _encoder(graph, weights, "roberta.", adaptable=True))
+    return graph.step("Softmax", graph.step("Gather", logits, label_order(weights.config["label2id"]), axis=-1))
+
+
+def label_order(numbers: Mapping[str, int]) -> list[int]:
+    """Where a model puts entailment, neither and contradiction."""
+    return [numbers[name] for name in ("entailment", "neutral", "contradiction")]
+
+
+def adapted(graph: Graph, states: str, number: int) -> str:
+    """An adapter's weights are inputs, so that one loaded graph serves with it and without it."""
+    down, up = graph.given(f"down{number}", [graph.width, "rank"]), graph.given(f"up{number}", ["rank", graph.width])
+    return graph.step("Add", states, graph.step("MatMul", graph.step("MatMul", states, down), up))
 
 
 def after_attention(graph: Graph, weights: Checkpoint, layer: str, states: str, attended: str, *, one_row: bool) -> str:
@@ -28,16 +46,23 @@ def after_attention(graph: Graph, weights: Checkpoint, layer: str, states: str, 
     return graph.norm(graph.step("Add", states, narrow), *weights.affine(f"{layer}.output.LayerNorm"))
 
 
-def _encoder(graph: Graph, weights: Checkpoint, prefix: str) -> str:
+def _head(graph: Graph, weights: Checkpoint, first: str) -> str:
+    pooled = graph.step("Tanh", graph.dense(first, *weights.affine("classifier.dense")))
+    return graph.dense(pooled, *weights.affine("classifier.out_proj"))
+
+
+def _encoder(graph: Graph, weights: Checkpoint, prefix: str, *, adaptable: bool = False) -> str:
     # Positions count from after the padding token's id.
     places = weights[f"{prefix}embeddings.position_embeddings.weight"][weights.config["pad_token_id"] + 1 :]
     states = graph.step("Add", graph.words, weights[f"{prefix}embeddings.token_type_embeddings.weight"][0])
     states = graph.step("Add", states, graph.step("Slice", places, [0], graph.tokens))
     states = graph.norm(states, *weights.affine(f"{prefix}embeddings.LayerNorm"))
     *lower, top = (f"{prefix}encoder.layer.{number}" for number in range(weights.config["num_hidden_layers"]))
-    for layer in lower:
+    for number, layer in enumerate(lower):
+        states = adapted(graph, states, number) if adaptable else states
         attended = _attention(graph, weights, layer, states)
         states = after_attention(graph, weights, layer, states, attended, one_row=False)
+    states = adapted(graph, states, len(lower)) if adaptable else states
     first = graph.first(states)
     attended = _first_token_attention(graph, weights, top, states, first)
     return after_attention(graph, weights, top, first, attended, one_row=True)
