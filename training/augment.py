@@ -20,6 +20,27 @@ _LINKS = {
     False: [(", ", ""), (", ", "btw "), (", ", "and "), (" ", "and "), (". ", "also "), (". ", "anyway "), (" ", "")],
     True: [("，", ""), ("，", ""), (" ", ""), (" ", ""), ("，", "对了"), ("，", "另外"), ("。", "顺便说一下，")],
 }
+_CONJUNCTIONS = {
+    False: [(" ", "and "), (" ", "and "), (", ", "and "), (" ", "but "), (", ", "but "), (", ", "")],
+    True: [("，", ""), ("，", ""), (" ", ""), ("，", "不过"), ("，", "而且")],
+}
+_LONGEST_CONJOINED = 45
+
+
+def conjoined(messages: Sequence[Tagged], count: int, rng: random.Random) -> Iterator[Tagged]:
+    """Two short facts of the user's as one sentence. Most examples have one, so an attribute would spread over both."""
+    facts: dict[bool, list[Segment]] = {False: [], True: []}
+    for message in messages:
+        first = message.segments[0]
+        short = len(first.text.encode()) < _LONGEST_CONJOINED
+        if short and first.label in ("fact", "pref") and first.attribute and not message.asked:
+            facts[bool(CHINESE.search(first.text))].append(first._replace(text=first.text.rstrip(_STOPS)))
+    for _ in range(count):
+        chinese = rng.random() < 0.3
+        one, other = rng.sample(facts[chinese], 2)
+        if one.attribute != other.attribute:
+            pause, opener = rng.choice(_CONJUNCTIONS[chinese])
+            yield Tagged((one._replace(text=one.text + pause), other._replace(text=opener + other.text)))
 
 
 def joined(messages: list[Tagged], rng: random.Random) -> Iterator[Tagged]:

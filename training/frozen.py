@@ -79,8 +79,9 @@ class _DebertaLayer(_Layer):
     def _scores(self, queries: Tensor, keys: Tensor) -> Tensor:
         count = queries.shape[2]
         apart = torch.arange(count)[:, None] - torch.arange(count) + count - 1
-        scores: Tensor = (queries @ keys.mT).float() + self._by_distance(queries, self._keys, apart)
-        scores = (scores + self._by_distance(keys, self._queries, apart.mT).mT) / (3 * queries.shape[-1]) ** 0.5
+        summed = (queries @ keys.mT).float() + self._by_distance(queries, self._keys, apart)
+        summed = summed + self._by_distance(keys, self._queries, apart.mT).mT
+        scores: Tensor = summed / (3 * queries.shape[-1]) ** 0.5
         return scores
 
     def _by_distance(self, tokens: Tensor, distances: Tensor, columns: Tensor) -> Tensor:

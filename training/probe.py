@@ -1,5 +1,6 @@
 """Fits the linear model that tells lasting sentences by their vectors: `python -m training.probe`."""
 
+import random
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,28 +18,31 @@ from wellkept.inference.model import load
 _STRENGTH = 0.002
 # Lasting sentences are rarest in real coding turns, where they matter most.
 _RARE = 6.0
+_LEAST_LASTING = 6
 
 
 def _messages() -> Iterator[tuple[Tagged, float, float]]:
     """Each with the weight of its passing sentences, and of its lasting ones."""
-    yield from ((turn.message, 1.0, _RARE if turn.coding else 1.0) for turn in real.read("train"))
+    turns = real.read("train")
+    yield from ((turn.message, 1.0, _RARE if turn.coding else 1.0) for turn in turns)
     written = [line for kind in ("turns", "answers") for line in corpus.lines(corpus.EXAMPLES, kind)]
-    inserted = [line.partition(" | ")[2] for line in corpus.lines(real.LABELLED, "insertions")]
-    yield from ((corpus.parse_message(line), 0.6, 0.6) for line in (*inserted, *written))
+    yield from ((corpus.parse_message(line), 0.6, 0.6) for line in written)
+    yield from ((message, 0.6, 0.6) for message in real.with_insertions(turns, random.Random(0)))
     yield from ((turn.message, 0.2, 0.2) for life in lives.read("train") for turn in life.turns)
     yield from ((message, 0.2, 0.2) for message in (*corpus.remarks(), *corpus.read()[0].messages))
 
 
 def sentences() -> tuple[list[str], list[bool], list[float]]:
-    """Each training sentence, whether it is lasting, and its weight."""
-    texts, lasting, weights = [], [], []
-    for message, *weight in _messages():
+    """Each training sentence, once, whether it is lasting, and its weight."""
+    found: dict[str, tuple[bool, float]] = {}
+    for message, *weights in _messages():
         for sentence in by_sentence(message):
-            kept = sum(len(each.text.strip()) for each in sentence.segments if each.label in LASTING)
-            texts.append(probed_text(sentence.text))
-            lasting.append(kept >= min(8, 0.4 * len(texts[-1])))
-            weights.append(weight[lasting[-1]])
-    return texts, lasting, weights
+            # Bytes, since a Chinese character says as much as several letters.
+            kept = sum(len(each.text.strip().encode()) for each in sentence.segments if each.label in LASTING)
+            text = probed_text(sentence.text)
+            lasting = kept >= min(_LEAST_LASTING, 0.4 * len(text.encode()))
+            found.setdefault(text, (lasting, weights[lasting]))
+    return list(found), [lasting for lasting, _ in found.values()], [weight for _, weight in found.values()]
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import random
 import zlib
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +71,7 @@ def inserted(message: Tagged, words: tuple[Segment, ...], where: str, rng: rando
     first, *rest = message.segments
     if where.isdecimal():
         sides = [Segment(text, PASSED) for text in (message.text[: int(where)], message.text[int(where) :])]
-        return Tagged(tuple(each for each in (sides[0], *words, sides[1]) if each.text), message.asked)
+        return Tagged(tuple(_seamless([sides[0], *words, sides[1]])), message.asked)
     breaks = [end for _, end in sentences(first.text)][:-1] if first.label == PASSED else []
     if where == "mid" and breaks:
         cut = rng.choice(breaks)
@@ -79,6 +80,12 @@ def inserted(message: Tagged, words: tuple[Segment, ...], where: str, rng: rando
         head, tail = ([], list(message.segments)) if where == "start" else (list(message.segments), [])
     parts = [*_closed(head, rng), *(_closed(list(words), rng) if tail else words), *tail]
     return Tagged(tuple(parts), message.asked)
+
+
+def _seamless(segments: list[Segment]) -> Iterator[Segment]:
+    """Where passing words were put among passing words, no statement opens."""
+    for passing, run in groupby(filter(lambda each: each.text, segments), lambda each: each.label == PASSED):
+        yield from [Segment("".join(each.text for each in run), PASSED)] if passing else run
 
 
 def _closed(segments: list[Segment], rng: random.Random) -> list[Segment]:

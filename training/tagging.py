@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from training import corpus, lives, real, slots
-from training.augment import by_sentence, joined, renamed, retyped
+from training.augment import by_sentence, conjoined, joined, renamed, retyped
 from training.corpus import KEPT, NO, PASSED, YES, Segment, Tagged
 from wellkept.extractors.local.labels import FOREIGN, LASTING, PASSING, PROJECT
 from wellkept.text.script import CHINESE
@@ -14,8 +14,8 @@ from wellkept.text.script import CHINESE
 T = TypeVar("T")
 
 # The share of each kind of example that an epoch draws.
-_REAL_PASSING, _INSERTIONS, _SINGLE, _PAIR_SIDES = 0.5, 0.7, 0.4, 0.12
-_TRANSPLANTS, _FROM_TABLES = 350, 250
+_REAL_PASSING, _INSERTIONS, _SINGLE, _PAIR_SIDES = 0.5, 0.3, 0.4, 0.12
+_TRANSPLANTS, _FROM_TABLES, _CONJOINED = 350, 250, 700
 _SHORT = 260
 _ALONE = 0.45
 _REPEATS = 2
@@ -59,6 +59,7 @@ class TaggingExamples:
             *(part for each in typed for part in (rng.random() < _ALONE and list(by_sentence(each))) or [each]),
             *(self._varied(message, rng) for message in (*self.lives, *self.answers * _REPEATS)),
             *(retyped(self._in_context(message, rng), rng) for message in joined(invented, rng)),
+            *conjoined([*single, *invented], _CONJOINED, rng),
             *self._exchanges(answers, rng),
         ]
 

@@ -24,15 +24,15 @@ PROBE_FILE = "probe.npy"
 LONGEST_SENTENCE = 400
 
 # The weights of each model's log odds. These and the priors were chosen with real turns of unseen sources in view.
-_TAGGER, _LINEAR, _LARGER = 0.35, 1.1, 1.0
-_PROJECT, _PERSONAL = 5.0, 2.5
+_TAGGER, _LINEAR, _LARGER = 0.35, 1.1, 1.15
+_PROJECT, _PERSONAL = 4.8, 2.5
 # The weights of the log of the message's length over the usual.
 _WHEN_SHORT, _WHEN_LONG, _USUAL_LENGTH = 0.6, 1.1, 120
 # Beyond these log odds of the tagger's, no other model is run. Beyond the next of two models', the larger is not.
 _SURELY_NOT, _SURELY, _SURELY_INSTRUCTS = -11.0, 9.0, 1.5
 _DOUBT = (0.0, 5.5)
 # A sentence is lifted until its likeliest words have these log odds, and by the second if they have them already.
-_ENOUGH, _LEAST_LIFT = 3.0, 1.0
+_ENOUGH, _LEAST_LIFT = 3.5, 1.0
 _LONGEST_COUNTED = 800
 _NEIGHBOURS = 5
 

@@ -16,7 +16,7 @@ from wellkept.indexes.indexing import CAUTIONS
 from wellkept.store.records import StoredRecord
 
 # To leave a needed fact out costs far more than to put a needless one in, so a slight chance is enough.
-_DOUBTFUL = 0.012
+_DOUBTFUL = 0.008
 # Among a few records that would give every request all of them. So between these counts, a guess needs these chances.
 _FEW = (5, 10, 16), (0.12, 0.06, _DOUBTFUL)
 # Beside a record that plainly answers, a guess adds less: it must have this share of the best one's chance.

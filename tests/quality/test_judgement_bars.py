@@ -1,4 +1,4 @@
-"""The shipped weights on splits that nothing was tuned on, and on public data where it is present.
+"""The shipped weights on the held-out `test` splits, and on public data where it is present.
 
 A limit here guards against a retraining that does worse. Where it is looser than a target in docs/figures.md, the
 weights do not reach that target.
@@ -39,7 +39,7 @@ def test_invented_cases():
 
 def test_real_turns(shared):
     outcomes = validate.score(real.read("test", shared / "data/train"))
-    assert short_of(outcomes, {"kept": 0.63}, {"junk": 0.07, "standing junk": 0.015}) == {}
+    assert short_of(outcomes, {"kept": 0.68}, {"junk": 0.063, "standing junk": 0.015}) == {}
 
 
 def test_rewrites():
