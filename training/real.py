@@ -85,7 +85,10 @@ def inserted(message: Tagged, words: tuple[Segment, ...], where: str, rng: rando
 def _seamless(segments: list[Segment]) -> Iterator[Segment]:
     """Where passing words were put among passing words, no statement opens."""
     for passing, run in groupby(filter(lambda each: each.text, segments), lambda each: each.label == PASSED):
-        yield from [Segment("".join(each.text for each in run), PASSED)] if passing else run
+        if passing:
+            yield Segment("".join(each.text for each in run), PASSED)
+        else:
+            yield from run
 
 
 def _closed(segments: list[Segment], rng: random.Random) -> list[Segment]:
